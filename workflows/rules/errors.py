@@ -1,0 +1,24 @@
+"""Errors, typed by what the caller does about them."""
+
+
+class Refusal(Exception):
+    """The request is understood and not allowed now. Nothing was changed; the message says why."""
+
+    code = "refused"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+
+
+class Invalid(Refusal):
+    """The input itself is wrong."""
+
+    code = "invalid"
+
+
+class NotFound(Refusal):
+    """The input names something that does not exist."""
+
+    code = "not_found"
