@@ -1,0 +1,96 @@
+"""The `nestflow` console script, which is also `manage.py`."""
+
+import difflib
+import os
+import signal
+import sys
+import textwrap
+from typing import NoReturn
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import ManagementUtility, get_commands, load_command_class
+
+from config.command import Command, ExitStatus, print_refusal
+from config.database import refusing_when_unreachable
+from workflows.rules.errors import Refusal
+
+OWN_APPS = {"workflows", "deployments", "scheduling", "engine"}
+
+
+def main() -> NoReturn:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain of the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line in this process, and return its exit status."""
+    try:
+        _dispatch(*(arguments or ["--help"]))
+    except Refusal as refusal:
+        print_refusal(refusal, as_json="--json" in arguments)
+        return ExitStatus.REFUSED
+    except SystemExit as stop:
+        if isinstance(stop.code, str):
+            raise
+        return stop.code or ExitStatus.OK
+    return ExitStatus.OK
+
+
+def _dispatch(name: str, *arguments: str) -> None:
+    if name in ("--version", "version"):
+        from importlib.metadata import version
+
+        print(f"nestflow {version('nestflow')}")
+        return
+    _set_up_django()
+    if name == "help" and arguments and not arguments[0].startswith("-"):
+        name, arguments = arguments[0], ("--help",)
+    if name in ("help", "--help", "-h"):
+        print(_overview())
+    elif name not in get_commands():
+        nearest = difflib.get_close_matches(name, get_commands(), n=1)
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else "`nestflow --help` lists the commands."
+        print(f"Unknown command {name!r}. {hint}", file=sys.stderr)
+        sys.exit(ExitStatus.WRONG_CALL)
+    elif isinstance(command := load_command_class(get_commands()[name], name), Command):
+        command.run_from_argv(["nestflow", name, *arguments])
+    else:
+        with refusing_when_unreachable():
+            ManagementUtility(["nestflow", name, *arguments]).execute()
+
+
+def _set_up_django() -> None:
+    try:
+        django.setup()
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        message = f"Nestflow cannot start with these settings: {error}. Check the NESTFLOW_ variables."
+        raise Refusal(message, code="bad_settings") from error
+
+
+def _overview() -> str:
+    commands = sorted(get_commands().items())
+    own = {name: load_command_class(app, name).help for name, app in commands if app in OWN_APPS}
+    inherited = ", ".join(name for name, _ in commands if name not in own)
+    return "\n".join(
+        [
+            "usage: nestflow COMMAND [options]",
+            "",
+            "Commands:",
+            *(f"  {name:<13}{summary.strip().partition(chr(10))[0]}" for name, summary in own.items()),
+            "",
+            "From Django:",
+            textwrap.fill(inherited, width=80, initial_indent="  ", subsequent_indent="  "),
+            "",
+            "`nestflow COMMAND --help` describes a command; `nestflow --version` prints the version.",
+        ]
+    )

@@ -1,0 +1,169 @@
+"""The base of every Nestflow command: how it is called, how it reports and how it exits."""
+
+import argparse
+import enum
+import getpass
+import json
+import os
+import sys
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+from uuid import UUID
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from config.database import prepare_database, refusing_when_unreachable
+from config.printable import printable
+from workflows.rules.errors import Refusal
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+DJANGO_OPTIONS = {"verbosity": 1, "no_color": False, "force_color": False, "skip_checks": True}
+
+
+class ExitStatus(enum.IntEnum):
+    OK = 0
+    REFUSED = 1
+    NOT_COMPLETED = 1
+    WRONG_CALL = 2
+    TIMED_OUT = 3
+
+
+class Command(BaseCommand):
+    """Subclasses write `add_arguments`, and either `handle` or one method per `add_subcommand`.
+
+    A `Refusal` is left to propagate: `config.cli` presents it, and `call_command` raises it.
+    """
+
+    requires_system_checks: list[str] = []
+    needs_database = True
+    takes_json = True
+
+    as_json = False
+    _subcommands: "argparse._SubParsersAction[CommandParser] | None" = None
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        # Django's own options (--settings, --pythonpath...) would bury ours and mean nothing here.
+        parser = CommandParser(
+            prog=f"nestflow {subcommand}",
+            description=self.help or None,
+            allow_abbrev=False,
+            called_from_command_line=self._called_from_command_line,
+            **kwargs,
+        )
+        parser.set_defaults(**DJANGO_OPTIONS, json=False)
+        self._subcommands = None
+        self._add_json(parser)
+        self.add_arguments(parser)
+        return parser
+
+    def add_subcommand(
+        self, parser: CommandParser, name: str, handler: Callable[..., object], help: str
+    ) -> CommandParser:
+        """Add `name`, which calls `handler(**options)`, and return its parser for its own arguments."""
+        if self._subcommands is None:
+            self._subcommands = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
+        subparser = self._subcommands.add_parser(name, help=help, description=help, allow_abbrev=False)
+        subparser.set_defaults(handler=handler)
+        self._add_json(subparser)
+        return subparser
+
+    def _add_json(self, parser: CommandParser) -> None:
+        if self.takes_json:
+            # No default here, or a subcommand's would overwrite a --json given before it.
+            parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+
+    @staticmethod
+    def add_env(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--env", default="default", help="the environment (default: default)")
+
+    @staticmethod
+    def add_date(parser: argparse.ArgumentParser) -> None:
+        """Add --date. It is None when left out, because only the environment knows what today is."""
+        parser.add_argument(
+            "--date", type=iso_date, help="the schedule date, as YYYY-MM-DD (default: today there)"
+        )
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self._called_from_command_line = True
+        self.execute(**vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:])))
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.as_json = options.get("json", False)
+        with refusing_when_unreachable():
+            if self.needs_database:
+                prepare_database()
+            return super().execute(*args, **options)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        options.pop("handler")(**options)
+
+    @cached_property
+    def actor(self) -> str:
+        """The system user, for the history."""
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):  # Containers often run under a uid that has no name.
+            return f"uid {os.getuid()}"
+
+    @cached_property
+    def console(self) -> "Console":
+        from config.console import TextConsole
+
+        return TextConsole(self.stdout._out)
+
+    def report(self, data: object, text: "RenderableType") -> None:
+        """Print `data` under --json, and otherwise `text`."""
+        if self.as_json:
+            self.stdout.write(to_json(data))
+            self.stdout.flush()
+        else:
+            self.say(text)
+
+    def say(self, text: "RenderableType") -> None:
+        """Print for a person to read. Under --json, standard output is kept for the report alone."""
+        if self.as_json or text == "":
+            return
+        if isinstance(text, str):
+            self.stdout.write(printable(text))
+        elif self.console.is_terminal:
+            self.console.print(text)
+        else:
+            for line in self.console.render_lines(text, pad=False):
+                self.stdout.write("".join(segment.text for segment in line).rstrip())
+        self.stdout.flush()
+
+    def warn(self, message: str) -> None:
+        self.stderr.write(f"Warning: {printable(message)}", style_func=str)
+
+    def exit(self, status: int) -> NoReturn:
+        sys.exit(int(status))
+
+
+def iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date; write it as YYYY-MM-DD") from None
+
+
+def to_json(data: object) -> str:
+    return json.dumps(data, indent=2, default=_json_scalar)
+
+
+def _json_scalar(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="microseconds")
+    if isinstance(value, date | UUID):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
+    if as_json:
+        print(to_json({"error": {"code": refusal.code, "message": refusal.message}}))
+    else:
+        print(printable(refusal.message), file=sys.stderr)

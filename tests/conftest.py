@@ -1,0 +1,68 @@
+import pytest
+from django.conf import settings
+
+from config import cli as command_line
+from tests.support.installation import Installation
+from tests.support.outcome import Outcome
+from tests.support.servers import RedisServer
+from tests.support.stack import on_postgres
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """Shared by the run. A test that stops or kills a server starts one of its own."""
+    with settings.TEST_POSTGRES as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with settings.TEST_REDIS as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    # Every xdist worker has its own data folder and servers, so database names need no suffix.
+    if on_postgres():
+        request.getfixturevalue("postgres_server")
+        request.getfixturevalue("redis_server")
+
+
+@pytest.fixture
+def cli(db, capsys):
+    """Run a command line in this process, on the test database: `cli("runs", "list", "--json").json`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = command_line.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """An installation on an empty data folder."""
+    with Installation(tmp_path / "embedded") as installation:
+        yield installation
+
+
+@pytest.fixture
+def production(tmp_path, postgres_server):
+    """An installation on a new, migrated PostgreSQL database and a Redis of its own."""
+    with (
+        RedisServer() as redis,
+        Installation(
+            tmp_path / "production", DATABASE_URL=postgres_server.create_database(), BROKER_URL=redis.url()
+        ) as installation,
+    ):
+        migration = installation.run("migrate")
+        assert migration.status == 0, str(migration)
+        yield installation
+
+
+@pytest.fixture
+def installation(request):
+    """An installation on whichever stack is being tested."""
+    return request.getfixturevalue("production" if on_postgres() else "embedded")
