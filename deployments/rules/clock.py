@@ -1,0 +1,39 @@
+"""Schedule dates and times of day, as instants in an environment's time zone."""
+
+from bisect import bisect_left
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+_DAY = timedelta(days=1)
+
+
+def schedule_date_at(now: datetime, zone: str, day_starts_at: timedelta) -> date:
+    """Today: the local date, or the one before until the day has started."""
+    local_date = now.astimezone(ZoneInfo(zone)).date()
+    return local_date if now >= day_start(local_date, zone, day_starts_at) else local_date - _DAY
+
+
+def day_start(schedule_date: date, zone: str, day_starts_at: timedelta) -> datetime:
+    return instant_of(schedule_date, day_starts_at, zone, day_starts_at)
+
+
+def instant_of(schedule_date: date, time_of_day: timedelta, zone: str, day_starts_at: timedelta) -> datetime:
+    """When a time of day falls, in UTC. One earlier than the day's start belongs to the next morning."""
+    if time_of_day < day_starts_at:
+        time_of_day += _DAY
+    return _first_instant(datetime.combine(schedule_date, time()) + time_of_day, ZoneInfo(zone))
+
+
+def _first_instant(wall_time: datetime, zone: ZoneInfo) -> datetime:
+    """The first instant at which the zone's clocks show this time or a later one."""
+    by_old_offset, by_new_offset = (wall_time.replace(tzinfo=zone, fold=f).astimezone(UTC) for f in (0, 1))
+    if by_old_offset <= by_new_offset:
+        return by_old_offset
+
+    # Daylight saving skipped this time. The clocks jumped somewhere between its two readings.
+    def has_jumped(seconds: int) -> bool:
+        shown = (by_new_offset + timedelta(seconds=seconds)).astimezone(zone)
+        return shown.replace(tzinfo=None) >= wall_time
+
+    gap = range(int((by_old_offset - by_new_offset).total_seconds()))
+    return by_new_offset + timedelta(seconds=bisect_left(gap, True, key=has_jumped))

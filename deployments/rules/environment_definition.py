@@ -1,0 +1,70 @@
+"""An environment as a file states it."""
+
+from datetime import timedelta
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from workflows.rules.document import Document
+from workflows.rules.values import (
+    Count,
+    FilledText,
+    Name,
+    PositiveCount,
+    Properties,
+    Several,
+    Text,
+    TimeOfDay,
+)
+
+DEFAULT_ENVIRONMENT = "default"
+
+_OPERANDS = {"set": {"value"}, "remove": set(), "rename": {"to"}, "replace": {"find", "with"}}
+
+
+class TransformRule(Document):
+    op: Literal["set", "remove", "rename", "replace"]
+    path: FilledText
+    job: Name | None = None
+    value: JsonValue = None
+    to: FilledText | None = None
+    find: Text | None = None
+    replacement: Text | None = Field(default=None, alias="with")
+
+    @model_validator(mode="after")
+    def _has_its_operands(self) -> Self:
+        needed = _OPERANDS[self.op]
+        if self.document().keys() - {"op", "path", "job"} != needed:
+            raise ValueError(f"{self.op} takes {' and '.join(['path', *sorted(needed)])}, and optionally job")
+        return self
+
+
+class EnvironmentDefinition(Document):
+    name: Name
+    time_zone: Name = "UTC"
+    day_starts_at: TimeOfDay = timedelta(0)
+    require_pinned: bool = False
+    max_running_jobs: PositiveCount = 100
+    max_running_runs: PositiveCount | None = None
+    resources: dict[Name, Count] = Field(default_factory=dict)
+    properties: Properties = Field(default_factory=dict)
+    transform_rules: Several[TransformRule] = ()
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_zone(cls, zone: str) -> str:
+        try:
+            ZoneInfo(zone)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                f"'{zone}' is not a time zone; expected a name such as America/New_York"
+            ) from None
+        return zone
+
+    @field_validator("day_starts_at")
+    @classmethod
+    def _is_within_the_day(cls, time_of_day: timedelta) -> timedelta:
+        if time_of_day >= timedelta(days=1):
+            raise ValueError("must be before 24:00")
+        return time_of_day

@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils import timezone
+
+
+class History(models.Model):
+    """Who changed what, and when. It has no foreign keys, so that it outlives what it describes."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    actor = models.TextField()
+    action = models.CharField(max_length=64)
+    subject_type = models.CharField(max_length=32)
+    subject = models.TextField()
+    environment = models.TextField(blank=True)
+    run_id = models.BigIntegerField(null=True, blank=True)
+    job_id = models.BigIntegerField(null=True, blank=True)
+    before = models.JSONField(null=True, blank=True)
+    after = models.JSONField(null=True, blank=True)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "history"
+        indexes = [
+            models.Index(fields=["run_id"], condition=models.Q(run_id__isnull=False), name="history_of_run"),
+            models.Index(fields=["job_id"], condition=models.Q(job_id__isnull=False), name="history_of_job"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action} {self.subject_type} {self.subject}"

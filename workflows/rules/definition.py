@@ -1,0 +1,66 @@
+"""A workflow as a file states it and a version stores it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+from uuid import UUID
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from workflows.rules.document import Document
+from workflows.rules.frequency import Frequency
+from workflows.rules.job_definition import Event, Instance, JobDefinition
+from workflows.rules.references import WorkflowReference
+from workflows.rules.values import MAX_DURATION, Name, Properties, Several, Text
+
+MAX_JOBS = 10_000
+
+
+class AutoBuildSettings(Document):
+    enabled: bool = True
+    days_ahead: int = Field(default=0, ge=0, le=366)
+    days: int = Field(default=1, ge=1, le=366)
+    on_hold: bool = False
+    delete_after_days: int | None = Field(default=None, ge=0, le=10 * MAX_DURATION.days)
+
+
+class JobReference(NamedTuple):
+    job: str
+    kind: Literal["embedding", "dependency"]
+    target: WorkflowReference
+
+
+class WorkflowDefinition(Document):
+    """Each part is valid by itself; `checks.check_workflow` judges how the parts fit together."""
+
+    id: UUID | None = None
+    name: Name
+    description: Text = ""
+    sub_workflow: bool = False
+    allow_multi_instance: bool = Field(default=False, validate_default=True)
+    auto_build_settings: AutoBuildSettings | None = None
+    calendar: Name | None = None
+    frequencies: Several[Frequency] = ()
+    properties: Properties = Field(default_factory=dict)
+    instances: Several[Instance] = ()
+    events: Several[Event] = ()
+    jobs: Several[JobDefinition] = ()
+
+    @field_validator("allow_multi_instance", "auto_build_settings")
+    @classmethod
+    def _follow_the_flag(cls, value: Any, info: ValidationInfo) -> Any:
+        forced = forced_settings(sub_workflow=info.data.get("sub_workflow", False))
+        return forced.get(str(info.field_name), value)
+
+    def references(self) -> Iterator[JobReference]:
+        """Every mention of a workflow, in job order."""
+        for job in self.jobs:
+            if job.embedding:
+                yield JobReference(job.name, "embedding", job.embedding)
+            for dependency in job.depends_on:
+                if dependency.workflow:
+                    yield JobReference(job.name, "dependency", dependency.workflow)
+
+
+def forced_settings(*, sub_workflow: bool) -> dict[str, Any]:
+    """A sub-workflow runs once for each job that embeds it, and never by itself."""
+    return {"allow_multi_instance": True, "auto_build_settings": None} if sub_workflow else {}

@@ -1,0 +1,85 @@
+"""A frequency: the schedule dates on which a workflow or a job is built."""
+
+from datetime import datetime
+from typing import Any, Literal, Self, get_args
+
+from dateutil.rrule import rrulestr
+from pydantic import Field, field_validator, model_validator
+
+from workflows.rules.document import Document
+from workflows.rules.values import Date, DayOffset, FilledText, Integer, Name, TimeOfDay, Weekday
+
+_LONGEST_PERIOD = {"week": 7, "month": 31, "quarter": 92, "year": 366}
+_WEEKDAYS = get_args(Weekday)
+
+
+class Frequency(Document):
+    every: Literal["day", "workday"] | tuple[Weekday, ...] | None = None
+    day: Integer | None = None
+    workday: Integer | None = None
+    of: Literal["week", "month", "quarter", "year"] | None = None
+    rrule: FilledText | None = None
+    calendar: Name | None = None
+    on_request: bool = False
+
+    if_not_workday: Literal["run", "skip", "before", "after"] = "run"
+    offset: DayOffset = 0
+    first_date: Date | None = Field(default=None, alias="from")
+    last_date: Date | None = Field(default=None, alias="until")
+
+    @field_validator("every", mode="before")
+    @classmethod
+    def _read_every(cls, every: Any) -> Any:
+        if every in ("day", "workday"):
+            return every
+        days = [str(day).lower() for day in (every if isinstance(every, list | tuple) else [every])]
+        if not days or not all(day in _WEEKDAYS for day in days):
+            raise ValueError(f"expected day, workday, or some of {', '.join(_WEEKDAYS)}")
+        return tuple(days)
+
+    @model_validator(mode="after")
+    def _is_one_rule(self) -> Self:
+        rules = (self.every, self.day, self.workday, self.rrule, self.calendar, self.on_request or None)
+        if sum(rule is not None for rule in rules) != 1:
+            raise ValueError("a frequency has exactly one of every, day, workday, rrule, calendar, onRequest")
+        if self.first_date and self.last_date and self.last_date < self.first_date:
+            raise ValueError(f"until {self.last_date} is before from {self.first_date}")
+        self._check_period()
+        if self.rrule:
+            self._check_rrule(self.rrule)
+        return self
+
+    def _check_period(self) -> None:
+        key, nth = ("day", self.day) if self.day is not None else ("workday", self.workday)
+        if nth is None:
+            if self.of:
+                raise ValueError("'of' goes with day or workday")
+            return
+        periods = [period for period in _LONGEST_PERIOD if key == "workday" or period != "week"]
+        if self.of is None or self.of not in periods:
+            raise ValueError(f"{key} needs 'of', one of {', '.join(periods)}")
+        longest = _LONGEST_PERIOD[self.of]
+        if not 1 <= abs(nth) <= longest:
+            raise ValueError(f"a {key} of a {self.of} is 1 to {longest}, or -1 to -{longest} from its end")
+
+    def _check_rrule(self, rule: str) -> None:
+        text = rule.strip().upper().removeprefix("RRULE:")
+        parts = dict(part.partition("=")[::2] for part in text.split(";"))
+        daily_or_coarser = parts.get("FREQ") in ("DAILY", "WEEKLY", "MONTHLY", "YEARLY")
+        if not daily_or_coarser or parts.keys() & {"BYHOUR", "BYMINUTE", "BYSECOND"}:
+            raise ValueError("an rrule picks dates: FREQ is DAILY, WEEKLY, MONTHLY or YEARLY, with no times")
+        if parts.keys() & {"INTERVAL", "COUNT"} and not self.first_date:
+            raise ValueError("an rrule with INTERVAL or COUNT needs 'from', the date it counts from")
+        try:
+            rrulestr(text, dtstart=datetime(2000, 1, 1), ignoretz=True)  # noqa: DTZ001
+            if len(text.split()) > 1 or min(int(parts.get(key, 1)) for key in ("INTERVAL", "COUNT")) < 1:
+                raise ValueError("expected one rule, with INTERVAL and COUNT at least 1")
+        except ValueError as error:
+            raise ValueError(f"not a valid rrule: {error}") from None
+
+
+class JobFrequency(Frequency):
+    """A job's frequency can also say how the job is built on the dates that it fires."""
+
+    start: TimeOfDay | None = None
+    build: Literal["released", "hold", "skip", "disabled"] = "released"

@@ -1,0 +1,163 @@
+"""One job of a workflow. The engine parses these as it runs, so nothing here looks at another job."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from workflows.rules.document import Document
+from workflows.rules.frequency import JobFrequency
+from workflows.rules.references import WorkflowReference
+from workflows.rules.task_definition import (
+    ContainerParameters,
+    ForEachParameters,
+    JobType,
+    Parameters,
+    TaskDefinition,
+    expand_shorthand,
+)
+from workflows.rules.values import (
+    Count,
+    DayOffset,
+    Duration,
+    FilledText,
+    Integer,
+    Name,
+    PositiveCount,
+    PositiveDuration,
+    Properties,
+    Several,
+    Text,
+    TimeOfDay,
+    VariableName,
+)
+
+DEFAULT_POOL = "default"
+
+
+class Dependency(Document):
+    job: Name | None = None
+    when: Literal["success", "failure", "any"] = "success"
+    required: bool | None = None
+    workflow: WorkflowReference | None = None
+    day_offset: DayOffset = 0
+    previous: bool = False
+
+    @property
+    def is_required(self) -> bool:
+        """Whether to wait for a predecessor that was not built: by default, only in another workflow."""
+        return self.workflow is not None if self.required is None else self.required
+
+    @classmethod
+    def expand(cls, typed: Any) -> Any:
+        return {"job": typed} if isinstance(typed, str | int) else typed
+
+    @model_validator(mode="after")
+    def _names_a_predecessor(self) -> Self:
+        if self.workflow is None:
+            if self.job is None:
+                raise ValueError("a dependency names a job, a workflow or both")
+            if self.day_offset or self.previous:
+                raise ValueError("dayOffset and previous need 'workflow', which may be this one")
+        elif self.workflow.name is None and self.workflow.id is None:
+            raise ValueError("the workflow of a dependency needs a name or an id")
+        if self.day_offset and self.previous:
+            raise ValueError("a dependency has dayOffset or previous, not both")
+        return self
+
+
+class Retry(Document):
+    times: Count
+    delay: Duration = timedelta(0)
+    backoff: float = Field(default=1.0, ge=1, le=100, description="Multiplies the delay after each retry.")
+
+
+class Repeat(Document):
+    every: PositiveDuration | None = None
+    times: PositiveCount | None = None
+    until: TimeOfDay | None = None
+    on_failure: Literal["stop", "continue"] = "stop"
+    at: Several[TimeOfDay] = ()
+
+    @model_validator(mode="after")
+    def _ends(self) -> Self:
+        if bool(self.every) == bool(self.at):
+            raise ValueError("repeat has exactly one of every and at")
+        if self.every and self.times is None and self.until is None:
+            raise ValueError("'every' needs times or until, or the job would never end")
+        if self.at and (self.times is not None or self.until is not None):
+            raise ValueError("'at' lists every cycle, so it takes neither times nor until")
+        return self
+
+
+class Instance(Document):
+    name: Name
+    properties: Properties = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, typed: Any) -> Any:
+        return {"name": typed} if isinstance(typed, str | int) else typed
+
+
+class Event(Document):
+    when: Literal["start", "success", "failure", "late"]
+    do: FilledText
+
+
+class JobDefinition(Document):
+    name: Name
+    description: Text = ""
+    task_definition: TaskDefinition
+    depends_on: Several[Dependency] = ()
+    frequencies: Several[JobFrequency] = ()
+    disabled: bool = False
+
+    start: TimeOfDay | None = None
+    latest_start: TimeOfDay | None = None
+    late_to_start: TimeOfDay | None = None
+    late_to_finish: TimeOfDay | None = None
+
+    timeout: PositiveDuration | None = None
+    retry: Retry | None = None
+    allow_failure: bool = False
+    success_exit_codes: Several[Annotated[int, Field(ge=0, le=255)]] = (0,)
+    rerun: Literal["confirm"] | None = None
+    repeat: Repeat | None = None
+
+    pool: Name = DEFAULT_POOL
+    run_on: Literal["any", "each"] = "any"
+    working_directory: FilledText | None = None
+    secrets: Several[VariableName] = ()
+
+    resources: dict[Name, PositiveCount] = Field(default_factory=dict)
+    priority: Integer = 0
+    properties: Properties = Field(default_factory=dict)
+    instances: Several[Instance] = ()
+    events: Several[Event] = ()
+
+    @property
+    def type(self) -> JobType:
+        return self.task_definition.type
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.task_definition.parameters
+
+    @property
+    def embedding(self) -> WorkflowReference | None:
+        """The workflow that a container or a for-each job runs."""
+        parameters = self.parameters
+        return (
+            parameters.workflow if isinstance(parameters, ContainerParameters | ForEachParameters) else None
+        )
+
+    @classmethod
+    def expand(cls, typed: Any) -> Any:
+        return expand_shorthand(typed) if isinstance(typed, dict) else typed
+
+    @field_validator("success_exit_codes")
+    @classmethod
+    def _can_succeed(cls, codes: tuple[int, ...]) -> tuple[int, ...]:
+        if not codes:
+            raise ValueError("needs at least one exit code")
+        return codes

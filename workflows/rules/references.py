@@ -1,0 +1,36 @@
+"""How one workflow names another, and which workflow that means."""
+
+import unicodedata
+from typing import Any
+from uuid import UUID
+
+from pydantic import field_validator
+
+from workflows.rules.document import Document
+from workflows.rules.values import Name
+
+
+class WorkflowReference(Document):
+    name: Name | None = None
+    id: UUID | None = None
+
+    @classmethod
+    def expand(cls, typed: Any) -> Any:
+        return {"name": typed} if isinstance(typed, str | int) else typed
+
+    @field_validator("name", "id", mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: Any) -> Any:
+        return None if isinstance(value, str) and not value.strip() else value
+
+
+def name_key(name: str) -> str:
+    """What two names share when they are the same name."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name.strip()).casefold())
+
+
+def matches(reference: WorkflowReference, workflow_id: UUID, workflow_name: str) -> bool:
+    """An id decides alone; without one, the name is compared with the workflow's current name."""
+    if reference.id is not None:
+        return reference.id == workflow_id
+    return reference.name is not None and name_key(reference.name) == name_key(workflow_name)
