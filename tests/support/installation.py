@@ -108,11 +108,11 @@ class Installation:
         path.write_text(textwrap.dedent(text))
         return path
 
-    def start(self, *arguments):
+    def start(self, *arguments, cwd=None):
         service = Service(
             [str(self.program), *map(str, arguments)],
             logs=self.folder / f"command-{next(self._numbers)}",
-            cwd=self.folder,
+            cwd=cwd or self.folder,
             env=self.environment,
         )
         self.services.append(service)

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+PORT ?= 8000
+PYTEST_FLAGS ?=
+
+BIN := .venv/bin
+# --inexact keeps uv and pip in the environment, and the test tools there after `make demo`.
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
+
+.PHONY: help demo test lint install
+
+help:
+	@echo "make demo [PORT=8000]   set up, run the example in view and keep serving"
+	@echo "make test               set up and run the tests, on both stacks where their programs exist"
+	@echo "make lint               formatting, lint, types, layers, migrations and the lock file"
+	@echo "make install            set up .venv and nothing more"
+
+demo: | $(BIN)/uv
+	$(SYNC) --no-dev
+	$(BIN)/nestflow demo --port $(PORT)
+
+test: install
+	$(PYTEST) --stack=embedded
+	@if $(BIN)/python -m tests.support.servers; then \
+		echo "$(PYTEST) --stack=postgres"; $(PYTEST) --stack=postgres; \
+	else \
+		echo "SKIPPED: every test on PostgreSQL and Redis. Install those programs to run them."; \
+	fi
+
+# mypy and makemigrations load the settings, which would otherwise open the developer's data folder.
+lint: export NESTFLOW_HOME = $(CURDIR)/.venv/lint-home
+lint: export NESTFLOW_DATABASE_URL =
+lint: install
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/nestflow makemigrations --check --dry-run
+	$(BIN)/uv lock --check
+
+install: | $(BIN)/uv
+	$(SYNC)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Nestflow needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m ensurepip >/dev/null
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,65 @@
+import shutil
+import uuid
+from pathlib import Path
+
+from tests.support.close import EXAMPLE, assert_books_closed, close_options
+from tests.support.trees import job_named
+
+
+def test_the_example_completes_on_an_empty_data_folder_and_again_for_the_same_date(embedded):
+    command = ["run", EXAMPLE, "--date", "2025-03-31", *close_options(embedded)]
+
+    first = embedded.json(*command)
+    assert_books_closed(embedded, first)
+    assert "net position" in embedded.run("jobs", "logs", job_named(first, "Consolidate")["id"]).stdout
+
+    repeated = embedded.run(*command)
+    assert repeated.status == 1
+    assert "--overwrite" in repeated.stderr
+
+    assert_books_closed(embedded, embedded.json(*command, "--overwrite"))
+
+
+def test_the_example_completes_with_a_scheduler_and_two_agents(production):
+    services = [
+        production.start("scheduler"),
+        production.start("agent", "--name", "first", "--slots", 2),
+        production.start("agent", "--name", "second", "--slots", 2),
+    ]
+
+    run = production.json("run", EXAMPLE, *close_options(production))
+
+    assert_books_closed(production, run)
+    assert production.json("runs", "show", run["id"]) == run
+    assert [service.outcome.status for service in services] == [None, None, None]
+
+
+def test_the_example_catches_a_transaction_that_was_posted_twice(embedded):
+    careless = [line for line in EXAMPLE.read_text().splitlines() if "seen[$5]++" not in line]
+    definition = embedded.write("careless.yaml", "\n".join(careless))
+
+    outcome = embedded.run("run", definition, "--date", "2025-03-31", *close_options(embedded))
+
+    assert outcome.status == 1
+    assert ": ledger " in outcome.stdout + outcome.stderr
+
+
+def test_the_demo_runs_the_example_and_keeps_serving_a_second_time_too(embedded, request):
+    # The example names its folder for the user, and this must not be that of a real demo.
+    user = embedded.environment["USER"] = uuid.uuid4().hex
+    request.addfinalizer(lambda: [shutil.rmtree(path) for path in Path("/tmp").glob(f"close-{user}-*")])
+    closes = []
+
+    def new_closes():
+        runs = embedded.json("runs", "list")
+        return [run for run in runs if run["status"] == "COMPLETED" and run not in closes]
+
+    for _ in range(2):
+        demo = embedded.serve("demo")
+        demo.wait_for_output("BooksClosed")
+        closes += demo.wait_for(new_closes, "a new close")
+
+        assert demo.status_of("/readyz") == 200
+        assert "Traceback" not in demo.stop().stderr
+
+    assert [run["workflow"] for run in closes] == ["NightlyClose", "NightlyClose"]
