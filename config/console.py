@@ -25,4 +25,5 @@ class TextConsole(Console):
 
     def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
         for segment in super().render(renderable, options):
-            yield segment if segment.control else Segment(printable(segment.text), segment.style)
+            # Dropped, not replaced: rich has already measured control characters as taking no room.
+            yield segment if segment.control else Segment(printable(segment.text, ""), segment.style)

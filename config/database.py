@@ -9,7 +9,7 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from workflows.rules.errors import Refusal
 
@@ -52,7 +52,10 @@ def is_migrated() -> bool:
 def refusing_when_unreachable() -> Iterator[None]:
     try:
         yield
-    except (InterfaceError, OperationalError) as error:
+    except (InterfaceError, DatabaseError) as error:
+        # A plain DatabaseError is a damaged file; its other subclasses are faults of our own.
+        if type(error) not in (InterfaceError, OperationalError, DatabaseError):
+            raise
         cause = str(error).partition("\n")[0].rstrip(".")
         way_on = (
             f"Check the data folder, {settings.HOME}."

@@ -59,6 +59,16 @@ def test_an_unreachable_database_is_a_refusal_that_keeps_the_password(embedded, 
     assert "hunter2" not in sentence
 
 
+def test_a_damaged_embedded_database_is_a_refusal_and_is_left_as_it_was(embedded):
+    embedded.home.mkdir()
+    damaged = embedded.write("home/nestflow.sqlite3", "not a database " * 100)
+
+    outcome = embedded.run("runs", "list", "--json")
+
+    assert (outcome.status, outcome.json["error"]["code"]) == (1, "database_unavailable")
+    assert damaged.read_text() == "not a database " * 100
+
+
 def test_a_setting_that_cannot_be_read_is_a_refusal(embedded):
     embedded.configure(MAX_DEPTH="deep")
 

@@ -1,3 +1,4 @@
+import re
 import sys
 from datetime import UTC, date, datetime
 from io import StringIO
@@ -15,7 +16,7 @@ from workflows.rules.errors import NotFound
 pytestmark = pytest.mark.embedded
 
 HOSTILE = "[bold]x[/nothing] :smile: \x1b]0;title\x07"
-HARMLESS = "[bold]x[/nothing] :smile: \ufffd]0;title"
+HARMLESS = re.compile(r"\[bold]x\[/nothing] :smile: \ufffd?]0;title")
 
 
 class Ledgers(Command):
@@ -89,7 +90,7 @@ def test_a_command_chooses_its_exit_status(ledgers):
 
 @pytest.mark.parametrize("subcommand", ["show", "table"])
 def test_users_text_is_neither_markup_nor_an_escape(ledgers, subcommand):
-    assert HARMLESS in ledgers(subcommand, HOSTILE).stdout
+    assert HARMLESS.search(ledgers(subcommand, HOSTILE).stdout)
 
 
 def test_users_text_is_no_escape_on_a_terminal_either(capsys, monkeypatch):
@@ -97,7 +98,7 @@ def test_users_text_is_no_escape_on_a_terminal_either(capsys, monkeypatch):
 
     TextConsole(sys.stdout).print(Tree(HOSTILE))
 
-    assert HARMLESS in capsys.readouterr().out
+    assert HARMLESS.search(capsys.readouterr().out)
 
 
 def test_piped_output_is_neither_wrapped_nor_padded(ledgers):
