@@ -1,0 +1,45 @@
+"""Celery's configuration. A message is only a hint to look at the database, so none is ever acknowledged."""
+
+from functools import cache
+
+from celery import Celery
+from django.conf import settings
+from kombu import Queue
+
+CONNECT_SECONDS = 2
+
+
+def make_app(*queues: str) -> Celery:
+    """A Celery app that consumes `queues`. Workers that share a process need one each."""
+    app = Celery("nestflow", set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_url=settings.BROKER_URL,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "socket_connect_timeout": CONNECT_SECONDS,
+            "socket_timeout": 5 * CONNECT_SECONDS,
+            "socket_keepalive": True,
+            "global_keyprefix": "nestflow:",
+            "priority_steps": [0],
+            "max_retries": 0,
+        },
+        task_queues=[Queue(name, routing_key=name, no_ack=True) for name in queues] or None,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=0,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_disable_rate_limits=True,
+        beat_scheduler="celery.beat:Scheduler",
+        result_expires=None,
+    )
+    if settings.EMBEDDED_BROKER:
+        app.conf.broker_transport = "config.memory_transport:Transport"
+    return app
+
+
+@cache
+def publisher() -> Celery:
+    return make_app()

@@ -1,0 +1,30 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+
+# The schedulers beat every few seconds. A longer gap is an outage.
+OUTAGE = timedelta(seconds=10)
+
+
+class Pulse(models.Model):
+    """The one row that says whether a scheduler is alive, and since when."""
+
+    up_since = models.DateTimeField()
+    last_beat = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Last beat at {self.last_beat}"
+
+    @classmethod
+    def is_alive(cls, now: datetime) -> bool:
+        return cls.objects.filter(last_beat__gt=now - OUTAGE).exists()
+
+    @classmethod
+    def beat(cls, now: datetime) -> datetime:
+        """Record a sign of life, and return since when the platform has been up."""
+        pulse, _ = cls.objects.get_or_create(pk=1, defaults={"up_since": now, "last_beat": now})
+        if now - pulse.last_beat >= OUTAGE:
+            pulse.up_since = now
+        pulse.last_beat = now
+        pulse.save(force_update=True)
+        return pulse.up_since

@@ -1,0 +1,46 @@
+"""A ready job queues in a lane named for what it needs, so a pass reads only the lanes that can move."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from workflows.rules.references import name_key
+from workflows.rules.task_definition import JobType
+
+
+class Kind(StrEnum):
+    PLATFORM = "platform"
+    COMMAND = "command"
+    FILE = "file"
+    RESOURCE = "resource"
+    BUILD = "build"
+
+
+class Lane(NamedTuple):
+    kind: str
+    name: str = ""
+    on_one_agent: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{'agent' if self.on_one_agent else 'any'}:{self.name}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Lane":
+        kind, scope, name = text.split(":", 2)
+        return cls(kind, name, scope == "agent")
+
+
+BUILD_LANE = str(Lane(Kind.BUILD))
+
+
+def lane_for(job_type: str, pool: str, agent: str) -> Lane:
+    if job_type not in (JobType.COMMAND, JobType.WAIT_FOR_FILE):
+        return Lane(Kind.PLATFORM)
+    kind = Kind.COMMAND if job_type == JobType.COMMAND else Kind.FILE
+    return Lane(kind, name_key(agent or pool), bool(agent))
+
+
+def queue_reason(lane: Lane, pool: str, agent: str) -> str:
+    if lane.kind == Kind.PLATFORM:
+        return "Waiting for a free job slot."
+    where = f"agent '{agent}'" if agent else f"an agent in pool '{pool}'"
+    return f"Waiting for a free slot on {where}." if lane.kind == Kind.COMMAND else f"Waiting for {where}."

@@ -1,0 +1,43 @@
+"""Puts a job's row to the rules of readiness and lateness."""
+
+from datetime import datetime
+
+from scheduling.models import Job, Run
+from scheduling.rules.lateness import Lateness, assess
+from scheduling.rules.needs import MET, Verdict
+from scheduling.rules.readiness import Decision, Situation, decide, own_start
+from scheduling.rules.statuses import UNSTARTED, JobStatus
+
+
+def decision_for(job: Job, run: Run, dependencies: Verdict, now: datetime) -> Decision:
+    timetable = run.timetable
+    if job.not_before or job.forced:
+        start = job.not_before
+    elif run.started:
+        # The run may have been started ahead of its date, and then only a job's own time still counts.
+        start = own_start(job.policy, timetable)
+    else:
+        start = job.planned_start
+    situation = Situation(
+        timetable,
+        run.status,
+        MET if job.forced else dependencies,
+        start,
+        latest_start=None if job.waived else timetable.optional(job.policy.latest_start),
+        to_be_skipped=job.status == JobStatus.JOB_TO_BE_SKIPPED,
+    )
+    return decide(situation, now)
+
+
+def lateness_of(job: Job, run: Run, now: datetime) -> Lateness:
+    if job.status == JobStatus.JOB_TO_BE_SKIPPED:
+        return Lateness(job.late, None)
+    timetable, policy = run.timetable, job.policy
+    return assess(
+        job.late,
+        now,
+        unstarted=job.status in UNSTARTED,
+        start_by=None if job.attempts else timetable.optional(policy.late_to_start),
+        finish_by=timetable.optional(policy.late_to_finish),
+        ready_at=job.ready_at,
+    )

@@ -1,0 +1,158 @@
+"""Turns a deployed workflow into runs for a schedule date: planned with no lock, then stored all at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from django.utils import timezone
+
+from config.hints import wake
+from deployments.models import Environment
+from deployments.rules.served import Served
+from scheduling.board import Board, locked_board
+from scheduling.delete import delete_tree
+from scheduling.expand import Expansion, plan_expansions, store_expansions
+from scheduling.messages import store_messages
+from scheduling.models import Blueprint, Run
+from scheduling.planning import Sources, new_planner
+from scheduling.rules.instances import instances_to_build
+from scheduling.rules.messages import checked_lines
+from scheduling.rules.names import composed_name
+from scheduling.rules.plan import PlannedRun
+from scheduling.rules.qualification import NothingQualifies
+from scheduling.rules.readiness import own_start
+from scheduling.rules.report import BuildReport, Unbuilt
+from scheduling.store_plan import store_trees, top_level_run
+from workflows.models import Workflow
+from workflows.rules.errors import Refusal
+from workflows.rules.references import WorkflowReference
+
+EARLIEST_DATE, LATEST_DATE = date(1900, 1, 1), date(2999, 12, 31)
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    workflow: Workflow
+    environment: Environment
+    on: date | None = None
+    overwrite: bool = False
+    hold: bool = False
+    instance: str | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+    input: Sequence[str] = ()
+
+    @property
+    def schedule_date(self) -> date:
+        return self.on or self.environment.today(timezone.now())
+
+
+@dataclass
+class BuildPlan:
+    request: BuildRequest
+    on: date
+    served: Served
+    input: list[str]
+    runs: dict[str, PlannedRun] = field(default_factory=dict)
+    expansions: list[Expansion] = field(default_factory=list)
+    skipped: list[Unbuilt] = field(default_factory=list)
+
+
+def build(request: BuildRequest, *, actor: str) -> BuildReport:
+    plan = plan_build(request)
+    with locked_board(request.environment.pk, actor) as board:
+        return store_build(board, plan)
+
+
+def plan_build(request: BuildRequest) -> BuildPlan:
+    on, sources = request.schedule_date, Sources(request.environment)
+    served = served_on(sources, request.workflow, on)
+    instances = instances_to_build(served, request.instance, request.properties)
+    plan = BuildPlan(request, on, served, list(checked_lines(map(str.encode, request.input), "the input")))
+    planner = new_planner(sources, on)
+    built = {} if _makes_another(plan) else {run.instance: run for run in _built_runs(plan)}
+    for instance in instances:
+        if run := built.get(instance.name):
+            plan.skipped.append(_already_built(run))
+            plan.expansions += plan_expansions(planner, run)
+            continue
+        try:
+            plan.runs[instance.name] = planner.plan_top_level(served, instance.properties)
+        except NothingQualifies as why:
+            reason = f"Nothing in workflow '{served.name}' qualifies on {on}: {why}"
+            plan.skipped.append(Unbuilt(composed_name(served.name, instance.name), reason))
+    return plan
+
+
+def served_on(sources: Sources, workflow: Workflow, on: date) -> Served:
+    if not EARLIEST_DATE <= on <= LATEST_DATE:
+        raise Refusal(f"A schedule date lies between {EARLIEST_DATE} and {LATEST_DATE}.", code="limit")
+    if found := sources.matching(WorkflowReference(id=workflow.pk), on):
+        return found[0]
+    raise Refusal(
+        f"No deployment found for workflow '{workflow.name}' on {on} in environment '{sources.environment.name}'. "
+        "Deploy it first.",
+        code="not_deployed",
+    )
+
+
+def store_build(board: Board, plan: BuildPlan) -> BuildReport:
+    report = BuildReport(skipped=list(plan.skipped))
+    store_expansions(board, plan.expansions, report)
+    # Read again under the lock: another builder may have come first.
+    built = board.runs(_built_runs(plan))
+    pending = []
+    for instance, planned in plan.runs.items():
+        earlier = [run for run in built if run.instance == instance]
+        if earlier and not _makes_another(plan):
+            report.skipped.append(_already_built(earlier[0]))
+            continue
+        left_before = len(report.left_running)
+        while plan.request.overwrite and earlier:
+            delete_tree(board, earlier.pop(), report)
+        ordinal = 1 + max((run.ordinal for run in earlier), default=0)
+        # What was left running is doing the replacement's work already.
+        held = plan.request.hold or len(report.left_running) > left_before
+        run = top_level_run(board, planned, plan.on, instance, ordinal, held=held)
+        run.input = store_messages(run.family, plan.input)
+        pending.append((run, planned))
+
+    store_trees(board, pending)
+    document = plan.served.definition.document()
+    Blueprint.objects.bulk_create(Blueprint(run=run, document=document) for run, _ in pending)
+    for run, planned in pending:
+        report.add_run(run.pk, run.names, planned)
+        report.warnings += _passed_start_times(board, run, planned)
+    wake(board.environment.pk)
+    return report
+
+
+def _makes_another(plan: BuildPlan) -> bool:
+    return plan.request.overwrite or plan.served.definition.allow_multi_instance
+
+
+def _built_runs(plan: BuildPlan) -> list[Run]:
+    request = plan.request
+    found = Run.objects.filter(
+        environment=request.environment, workflow=request.workflow, schedule_date=plan.on, depth=0
+    )
+    return list(found.order_by("ordinal"))
+
+
+def _already_built(run: Run) -> Unbuilt:
+    return Unbuilt(
+        run.name, f"It is already built for {run.schedule_date}, as run {run.pk}. Overwrite replaces it."
+    )
+
+
+def _passed_start_times(board: Board, run: Run, plan: PlannedRun) -> list[str]:
+    passed, level = {}, [plan]
+    while level:
+        for job in (job for each in level for job in each.jobs):
+            if (start := own_start(job.policy, run.timetable)) and start < board.now:
+                passed[job.name] = start
+        level = [child for each in level for _, child in each.children()]
+    if not passed:
+        return []
+    shown = ", ".join(f"'{name}' ({run.timetable.spell(start)})" for name, start in list(passed.items())[:3])
+    more = f" and {len(passed) - 3} more" if len(passed) > 3 else ""
+    return [f"In {run.name}, the start time has already passed for {shown}{more}."]

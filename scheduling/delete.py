@@ -1,0 +1,87 @@
+"""Deletes a run with all beneath it, except what is still running."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from config.hints import wake
+from scheduling.board import Board, locked_board
+from scheduling.models import Job, Message, Run
+from scheduling.rules.report import BuildReport, NamedRun
+from scheduling.rules.statuses import ACTIVE
+from scheduling.transitions import move_open_run, note_change, record
+from workflows.rules.errors import NotFound, Refusal
+from workflows.rules.task_definition import JobType
+
+CHUNK = 500
+
+
+def delete_run(run: Run, *, actor: str, reason: str = "") -> BuildReport:
+    report = BuildReport()
+    with locked_board(run.environment_id, actor) as board:
+        found = board.runs(Run.objects.filter(pk=run.pk))
+        if not found:
+            raise NotFound(f"Run {run.pk} has been deleted already.")
+        if found[0].is_nested:
+            raise Refusal(
+                f"'{run.name}' is a nested run, which goes only with its top-level run, {run.top_id}."
+            )
+        delete_tree(board, found[0], report, reason)
+        wake(run.environment_id)
+    return report
+
+
+def delete_tree(board: Board, run: Run, report: BuildReport, reason: str = "") -> None:
+    board.flush()
+    active = list(Job.objects.filter(run=run, status__in=ACTIVE))
+    if command := next(
+        (job for job in active if job.type not in (JobType.CONTAINER, JobType.FOR_EACH)), None
+    ):
+        raise Refusal(
+            f"'{run.name}' cannot be deleted or overwritten while its job '{command.name}' is active. "
+            "Let it finish, or cancel the run first."
+        )
+    busy = Run.objects.filter(parent_job__in=active, jobs__status__in=ACTIVE).distinct()
+    for survivor in board.runs(busy.order_by("pk")):
+        _detach(board, survivor)
+        report.left_running.append(NamedRun(survivor.pk, survivor.name))
+    board.flush()
+
+    record(board, run, "delete", before=run.status, reason=reason)
+    report.deleted.append(NamedRun(run.pk, run.name))
+    doomed = _subtree(run)
+    for ids in _chunks(reversed(doomed)):
+        for each in Run.objects.filter(pk__in=ids).only("workflow_id", "workflow_key"):
+            note_change(board, each)
+        Job.objects.filter(run_id__in=ids).only("pk").delete()
+        Run.objects.filter(pk__in=ids).only("pk").delete()
+    if not Run.objects.filter(family=run.family).exists():
+        Message.objects.filter(family=run.family).delete()
+
+
+def _detach(board: Board, run: Run) -> None:
+    for ids in _chunks(_subtree(run)[1:]):
+        Run.objects.filter(pk__in=ids).update(root=run)
+    record(board, run, "detach", reason="The run above it was deleted while it had an active job.")
+    board.set(run, parent_job_id=None, root_id=None, placed=True)
+    if run.parent_held:
+        # Nothing is left above to release it, so the hold becomes its own.
+        move_open_run(board, run, held=True, parent_held=False)
+
+
+def _subtree(run: Run) -> list[int]:
+    """The run's id, then those beneath it, level by level."""
+    found, level = [], [run.pk]
+    while level:
+        found += level
+        level = [
+            pk
+            for ids in _chunks(level)
+            for pk in Run.objects.filter(parent_job__run_id__in=ids).values_list("pk", flat=True)
+        ]
+    return found
+
+
+def _chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+    remaining = iter(ids)
+    while chunk := list(islice(remaining, CHUNK)):
+        yield chunk

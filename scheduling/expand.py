@@ -1,0 +1,104 @@
+"""Builds the nested runs that unstarted containers still lack."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from config.hints import wake
+from scheduling.board import Board, locked_board
+from scheduling.models import Job, Run
+from scheduling.planning import Sources, new_planner, setting_beneath
+from scheduling.rules.plan import ContainerFailure, PlannedRun
+from scheduling.rules.planner import Planner
+from scheduling.rules.report import BuildReport
+from scheduling.rules.statuses import UNSTARTED
+from scheduling.rules.stored_job import CannotExpand
+from scheduling.store_plan import nested_run, store_trees
+from scheduling.transitions import record
+from workflows.rules.task_definition import JobType
+
+MAX_RUNS_BENEATH = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    """A plan for one container, with the task that it was made from so that a stale one can be dropped."""
+
+    job_id: int
+    task: Any
+    result: PlannedRun | CannotExpand
+
+
+def expand(run: Run, *, actor: str) -> BuildReport:
+    expansions = plan_expansions(new_planner(Sources(run.environment), run.schedule_date), run)
+    report = BuildReport()
+    with locked_board(run.environment_id, actor) as board:
+        store_expansions(board, expansions, report)
+        record(board, run, "expand", after={"nested_runs": report.nested_runs})
+        wake(run.environment_id)
+    return report
+
+
+def plan_expansions(planner: Planner, run: Run) -> list[Expansion]:
+    board = Board(run.environment, timezone.now())
+    tree = Run.objects.filter(Q(pk=run.top_id) | Q(root_id=run.top_id))
+    empty = Job.objects.filter(run__in=tree, type=JobType.CONTAINER, status__in=UNSTARTED, nested_runs=None)
+    return [
+        Expansion(job.pk, job.task, planner.expand(job.task, setting_beneath(board, job)))
+        for job in board.jobs(empty.order_by("pk"))
+        if any(step.run_id == run.pk for step in (job, *board.ancestors(board.run_of(job))))
+    ]
+
+
+def store_expansions(board: Board, expansions: Iterable[Expansion], report: BuildReport) -> None:
+    for expansion in expansions:
+        job = still_empty(board, expansion)
+        if job is None:
+            continue
+        run = board.run_of(job)
+        try:
+            child, plan = store_nested(board, job, expansion.result)
+        except CannotExpand as failure:
+            board.set(job, description=failure.message, expansion_failed=True)
+            report.container_failures.append(
+                ContainerFailure(run.name, job.name, failure.workflow, failure.message)
+            )
+        else:
+            report.containers_expanded += not run.is_nested
+            report.nested_runs += 1 + plan.nested_runs
+            report.container_failures += plan.failures(child.names)
+
+
+def still_empty(board: Board, expansion: Expansion) -> Job | None:
+    """The container, unless it was deleted, edited, ended or given a run while the plan was being made."""
+    job = board.jobs_by_id([expansion.job_id]).get(expansion.job_id)
+    if job and job.status in UNSTARTED and job.task == expansion.task and board.nested_run(job) is None:
+        return job
+    return None
+
+
+def store_nested(
+    board: Board, job: Job, plan: PlannedRun | CannotExpand, index: int = 0
+) -> tuple[Run, PlannedRun]:
+    """Add a planned tree beneath a job that exists. Raises `CannotExpand`."""
+    if isinstance(plan, CannotExpand):
+        raise plan
+    parent = board.run_of(job)
+    top = board.run(parent.top_id)
+    beneath = top.runs_beneath + 1 + plan.nested_runs
+    if beneath > MAX_RUNS_BENEATH:
+        name = plan.served.name
+        raise CannotExpand(
+            f"The limit of {MAX_RUNS_BENEATH:,} runs beneath one top-level run was reached, before '{name}'",
+            name,
+        )
+    board.set(top, runs_beneath=beneath)
+    child = nested_run(board, plan, parent, job, index)
+    store_trees(board, [(child, plan)])
+    board.forget_nested_run(job)
+    if job.expansion_failed:
+        board.set(job, description="", expansion_failed=False)
+    return board.runs([child])[0], plan

@@ -1,0 +1,6 @@
+from scheduling.models.agent import Agent
+from scheduling.models.job import Job
+from scheduling.models.message import Message
+from scheduling.models.run import Blueprint, Run
+
+__all__ = ["Agent", "Blueprint", "Job", "Message", "Run"]

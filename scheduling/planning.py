@@ -1,0 +1,42 @@
+"""Gives the planner what it reads from the database. Planning takes no lock."""
+
+import time
+from datetime import date
+from functools import cached_property
+
+from django.conf import settings
+
+from deployments.catalog import Catalog
+from scheduling.board import Board
+from scheduling.models import Agent, Job
+from scheduling.rules.planner import Ancestor, Limits, Planner, Setting
+from workflows.rules.task_definition import JobType
+
+
+class Sources(Catalog):
+    def agents_in(self, pool: str) -> list[str]:
+        return [agent.name for agent in self._agents if agent.serves_pool(pool)]
+
+    @cached_property
+    def _agents(self) -> list[Agent]:
+        return [agent for agent in Agent.objects.all() if agent.serves_environment(self.environment.name)]
+
+
+def new_planner(sources: Sources, on: date) -> Planner:
+    """A planner with fresh limits, whose deadline runs from now."""
+    limits = Limits(settings.MAX_DEPTH, settings.MAX_NESTED_RUNS, settings.EXPANSION_BUDGET_MS)
+    began = time.monotonic()
+    return Planner(sources, on, limits, lambda: (time.monotonic() - began) * 1000)
+
+
+def setting_beneath(board: Board, job: Job) -> Setting:
+    """What a run built now beneath `job` inherits."""
+    run = board.run_of(job)
+    ancestors: list[Ancestor] = []
+    for step in (job, *board.ancestors(run)):
+        # Data can end a for-each job's recursion, so the search for a cycle stops at one.
+        if step.type == JobType.FOR_EACH:
+            break
+        above = board.run_of(step)
+        ancestors.insert(0, Ancestor(above.workflow_id or above.family, above.workflow_name))
+    return Setting(run.depth + 1, tuple(ancestors), run.properties | job.policy.properties, run.calendar)

@@ -1,0 +1,140 @@
+"""The recursive plan of a build: every container's workflow, to any depth, within the build's limits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Protocol
+from uuid import UUID
+
+from deployments.rules.served import Served
+from scheduling.rules.job_graph import plan_jobs
+from scheduling.rules.plan import PlannedJob, PlannedRun
+from scheduling.rules.qualification import NothingQualifies, qualifying_jobs
+from scheduling.rules.stored_job import CannotExpand, stored_reference
+from workflows.rules.errors import Refusal
+from workflows.rules.references import WorkflowReference, matches
+from workflows.rules.task_definition import JobType
+
+MAX_JOBS_IN_BUILD = 100_000
+
+
+class Sources(Protocol):
+    def matching(self, reference: WorkflowReference, on: date) -> list[Served]: ...
+
+    def agents_in(self, pool: str) -> Sequence[str]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    depth: int
+    nested_runs: int
+    milliseconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Ancestor:
+    id: UUID
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What a run takes from the job that embeds it."""
+
+    depth: int
+    ancestors: tuple[Ancestor, ...]
+    properties: dict[str, str]
+    calendar: str
+
+
+class Planner:
+    """Plans one build. The count of nested runs and the deadline span everything that it is asked for."""
+
+    def __init__(self, sources: Sources, on: date, limits: Limits, elapsed_ms: Callable[[], float]) -> None:
+        self._sources = sources
+        self._date = on
+        self._limits = limits
+        self._elapsed_ms = elapsed_ms
+        self._nested_runs = 0
+        self._jobs = 0
+        self._graphs: dict[tuple[UUID, str], tuple[PlannedJob, ...]] = {}
+
+    def plan_top_level(self, served: Served, properties: dict[str, str]) -> PlannedRun:
+        """Raises `NothingQualifies`."""
+        return self._plan(served, Setting(0, (), properties, ""))
+
+    def plan_nested(self, task: Any, setting: Setting) -> PlannedRun:
+        """The run that a built job's task embeds. Raises `CannotExpand`."""
+        served = self._resolve(stored_reference(task), setting)
+        name, limits = served.name, self._limits
+        try:
+            self._graph(served, setting)
+        except NothingQualifies as why:
+            raise CannotExpand(
+                f"Nothing in workflow '{name}' qualifies on {self._date}: {why}", name
+            ) from None
+        if self._nested_runs >= limits.nested_runs:
+            limit = f"limit of {limits.nested_runs} sub-workflow instances"
+        elif self._elapsed_ms() >= limits.milliseconds:
+            limit = f"deadline of {limits.milliseconds}ms"
+        else:
+            self._nested_runs += 1
+            return self._plan(served, setting)
+        raise CannotExpand(f"Build-time expansion {limit} reached for this build, before '{name}'", name)
+
+    def expand(self, task: Any, setting: Setting) -> PlannedRun | CannotExpand:
+        """A container that cannot be expanded never fails the build."""
+        try:
+            return self.plan_nested(task, setting)
+        except CannotExpand as failure:
+            return failure
+
+    def _resolve(self, reference: WorkflowReference, setting: Setting) -> Served:
+        served = resolve(self._sources, reference, self._date)
+        name = served.name
+        for start, ancestor in enumerate(setting.ancestors):
+            if ancestor.id == served.workflow_id or matches(reference, ancestor.id, ancestor.name):
+                ring = " → ".join(f"'{each.name}'" for each in (*setting.ancestors[start:], served))
+                raise CannotExpand(f"Circular workflow reference detected: {ring}", name)
+        if setting.depth > self._limits.depth:
+            raise CannotExpand(
+                f"Maximum nested workflow depth {self._limits.depth} exceeded by '{name}'", name
+            )
+        return served
+
+    def _graph(self, served: Served, setting: Setting) -> tuple[PlannedJob, ...]:
+        key = (served.workflow_id, served.definition.calendar or setting.calendar)
+        if key not in self._graphs:
+            qualified = qualifying_jobs(served.definition)
+            self._graphs[key] = plan_jobs(served.definition, qualified, self._sources.agents_in)
+        return self._graphs[key]
+
+    def _plan(self, served: Served, setting: Setting) -> PlannedRun:
+        jobs = self._graph(served, setting)
+        self._jobs += len(jobs)
+        if self._jobs > MAX_JOBS_IN_BUILD:
+            message = (
+                f"With '{served.name}', the build has more than the limit of {MAX_JOBS_IN_BUILD:,} jobs."
+            )
+            raise Refusal(message, code="limit")
+        properties = served.definition.properties | setting.properties
+        calendar = served.definition.calendar or setting.calendar
+        ancestors = (*setting.ancestors, Ancestor(served.workflow_id, served.name))
+        nested = {
+            job.position: self.expand(
+                job.task, Setting(setting.depth + 1, ancestors, properties | job.policy.properties, calendar)
+            )
+            for job in jobs
+            if job.policy.type is JobType.CONTAINER and not job.description
+        }
+        return PlannedRun(served, jobs, properties, calendar, nested)
+
+
+def resolve(sources: Sources, reference: WorkflowReference, on: date) -> Served:
+    """The one deployment in effect on the date that the reference means."""
+    found, name = sources.matching(reference, on), reference.name
+    if not found:
+        raise CannotExpand(f"No deployment found for workflow '{name}' on {on}", name)
+    if len(found) > 1:
+        raise CannotExpand(f"Ambiguous workflow reference: {len(found)} deployments match '{name}'", name)
+    return found[0]

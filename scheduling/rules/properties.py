@@ -1,0 +1,21 @@
+from collections.abc import Collection, Mapping
+
+from workflows.rules.definition import WorkflowDefinition
+from workflows.rules.errors import Invalid
+
+
+def declared_properties(definition: WorkflowDefinition) -> set[str]:
+    names = set(definition.properties)
+    for holder in (*definition.instances, *definition.jobs):
+        names.update(holder.properties)
+    return names
+
+
+def check_declared(values: Mapping[str, str], declared: Collection[str], owner: str) -> None:
+    """Only the author chooses names, so whoever starts the work cannot slip in `PATH`."""
+    for name, value in values.items():
+        if name not in declared:
+            known = f"It declares: {', '.join(sorted(declared))}." if declared else "It declares none."
+            raise Invalid(f"'{owner}' does not declare the property '{name}', so it cannot be set. {known}")
+        if "\0" in value:
+            raise Invalid(f"The value of '{name}' holds a NUL character, which no command can receive.")

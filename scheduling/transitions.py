@@ -1,0 +1,93 @@
+"""Every change of status, with the history that it leaves and what it puts on the board's agenda."""
+
+from datetime import datetime
+from typing import Any
+
+from scheduling.board import Board
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import ENDED, RUN_ENDED, WAITING, JobStatus, RunStatus, open_run_status
+from workflows.models import History
+
+
+def move_job(
+    board: Board, job: Job, status: str, *, reason: str = "", at: datetime | None = None, **values: Any
+) -> None:
+    """`reason` is for the history; `values` are other fields that change with the status."""
+    before = job.status
+    if status not in WAITING:
+        board.set(job, lane="", waiting_reason="", awaited=None, awaits_workflow="", ready_at=None)
+    board.set(job, status=JobStatus(status).value, **values)
+    if status == before:
+        return
+    run = board.run_of(job)
+    record(board, job, "status", before=before, after=job.status, reason=reason, at=at)
+
+    if status in ENDED:
+        board.set(job, finished_at=at or board.now, due_at=None, stop="", deadline=None, paused_at=None)
+    elif before in ENDED:
+        board.set(job, finished_at=None)
+    if status in ENDED or before in ENDED:
+        board.set(run, open_jobs=run.open_jobs + (before in ENDED) - (status in ENDED))
+        board.changed_outcomes.append(job)
+        board.review(run)
+        note_change(board, run)
+
+
+def move_run(board: Board, run: Run, status: RunStatus, *, reason: str = "", **values: Any) -> None:
+    before = run.status
+    board.set(run, status=status.value, **values)
+    if status == before:
+        return
+    record(board, run, "status", before=before, after=run.status, reason=reason)
+    if status in RUN_ENDED:
+        board.set(run, finished_at=board.now, placed=False, due_at=None)
+    elif before in RUN_ENDED:
+        board.set(run, finished_at=None)
+    if status in RUN_ENDED or before in RUN_ENDED:
+        note_change(board, run)
+
+
+def move_open_run(board: Board, run: Run, *, reason: str = "", **flags: Any) -> None:
+    """Change the flags of a run that is, or becomes, unfinished, and give it the status that they imply."""
+    board.set(run, **flags)
+    status = open_run_status(
+        held=run.held, parent_held=run.parent_held, started=run.started, nested=run.is_nested
+    )
+    move_run(board, run, status, reason=reason)
+    board.review(run)
+    for job in board.jobs_of(run):
+        if not job.has_ended:
+            board.review(job)
+
+
+def note_change(board: Board, run: Run) -> None:
+    """Jobs elsewhere may depend on this run's workflow, by name or by id."""
+    board.changed_workflows.update((run.workflow_key, str(run.workflow_id)))
+
+
+def record(
+    board: Board,
+    subject: Job | Run,
+    action: str,
+    *,
+    before: Any = None,
+    after: Any = None,
+    reason: str = "",
+    at: datetime | None = None,
+) -> None:
+    is_job = isinstance(subject, Job)
+    board.add(
+        History(
+            at=at or board.now,
+            actor=board.actor,
+            action=action,
+            subject_type="job" if is_job else "run",
+            subject=board.path_of(subject) if isinstance(subject, Job) else subject.name,
+            environment=board.environment.name,
+            run_id=subject.run_id if isinstance(subject, Job) else subject.pk,
+            job_id=subject.pk if is_job else None,
+            before=before,
+            after=after,
+            reason=reason,
+        )
+    )
