@@ -1,4 +1,4 @@
-"""Find and lock environments."""
+"""Find the environment that a user named."""
 
 from deployments.models import Environment
 from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT
@@ -15,9 +15,3 @@ def find_environment(name: str = DEFAULT_ENVIRONMENT) -> Environment:
         return environment
     hint = did_you_mean(name, [DEFAULT_ENVIRONMENT, *Environment.objects.values_list("name", flat=True)])
     raise NotFound(f"There is no environment '{name}'.{hint or ' Apply a file with `kind: Environment`.'}")
-
-
-def lock_environment(environment: Environment) -> Environment:
-    """Become the environment's one writer until the transaction ends, and read it afresh."""
-    # NO KEY, so that rows which point at the environment can still be inserted meanwhile.
-    return Environment.objects.select_for_update(no_key=True).get(pk=environment.pk)

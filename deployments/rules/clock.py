@@ -4,6 +4,8 @@ from bisect import bisect_left
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from workflows.rules.values import since_schedule_midnight
+
 _DAY = timedelta(days=1)
 
 
@@ -18,10 +20,9 @@ def day_start(schedule_date: date, zone: str, day_starts_at: timedelta) -> datet
 
 
 def instant_of(schedule_date: date, time_of_day: timedelta, zone: str, day_starts_at: timedelta) -> datetime:
-    """When a time of day falls, in UTC. One earlier than the day's start belongs to the next morning."""
-    if time_of_day < day_starts_at:
-        time_of_day += _DAY
-    return _first_instant(datetime.combine(schedule_date, time()) + time_of_day, ZoneInfo(zone))
+    """When a time of day falls, in UTC."""
+    midnight = datetime.combine(schedule_date, time())
+    return _first_instant(midnight + since_schedule_midnight(time_of_day, day_starts_at), ZoneInfo(zone))
 
 
 def _first_instant(wall_time: datetime, zone: ZoneInfo) -> datetime:

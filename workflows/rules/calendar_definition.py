@@ -41,8 +41,10 @@ def _is_holiday_code(code: str) -> bool:
     if code in _OWN_MARKETS or code in holiday_tables.list_supported_financial():
         return True
     country, _, region = code.partition("-")
+    if not (country.isupper() and len(country) <= 3):
+        return False
     try:
         holiday_tables.country_holidays(country, subdiv=region or None)
     except (NotImplementedError, TypeError):
         return False
-    return country.isupper() and len(country) <= 3
+    return True

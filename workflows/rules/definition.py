@@ -10,17 +10,22 @@ from workflows.rules.document import Document
 from workflows.rules.frequency import Frequency
 from workflows.rules.job_definition import Event, Instance, JobDefinition
 from workflows.rules.references import WorkflowReference
-from workflows.rules.values import MAX_DURATION, Name, Properties, Several, Text
+from workflows.rules.values import Name, Properties, Several, Text
 
 MAX_JOBS = 10_000
 
 
 class AutoBuildSettings(Document):
-    enabled: bool = True
+    enabled: bool
     days_ahead: int = Field(default=0, ge=0, le=366)
     days: int = Field(default=1, ge=1, le=366)
     on_hold: bool = False
-    delete_after_days: int | None = Field(default=None, ge=0, le=10 * MAX_DURATION.days)
+    delete_after_days: int | None = Field(default=None, ge=0, le=36_600)
+
+    @classmethod
+    def expand(cls, typed: Any) -> Any:
+        # Not a field default, which the canonical form would leave out: `autoBuildSettings: {}` reads as off.
+        return {"enabled": True, **typed} if isinstance(typed, dict) else typed
 
 
 class JobReference(NamedTuple):
@@ -50,6 +55,10 @@ class WorkflowDefinition(Document):
     def _follow_the_flag(cls, value: Any, info: ValidationInfo) -> Any:
         forced = forced_settings(sub_workflow=info.data.get("sub_workflow", False))
         return forced.get(str(info.field_name), value)
+
+    def does_the_same_as(self, other: "WorkflowDefinition") -> bool:
+        """Equal apart from id and name, which belong to the workflow and not to one version."""
+        return self.model_copy(update={"id": other.id, "name": other.name}) == other
 
     def references(self) -> Iterator[JobReference]:
         """Every mention of a workflow, in job order."""

@@ -82,7 +82,7 @@ class TaskDefinition(Document):
         if "type" not in info.data:
             return NullParameters()  # The type is reported already, and without it these cannot be judged.
         model = PARAMETERS[info.data["type"]]
-        return model.model_validate({} if isinstance(typed, NullWord) else typed, **(info.context or {}))
+        return model.model_validate({} if isinstance(typed, NullWord) else typed, by_name=False)
 
 
 def expand_shorthand(job: dict[str, Any]) -> dict[str, Any]:

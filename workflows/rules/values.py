@@ -54,6 +54,11 @@ def format_time_of_day(time_of_day: timedelta) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
 
 
+def since_schedule_midnight(time_of_day: timedelta, day_starts_at: timedelta) -> timedelta:
+    """A time earlier than the day's start belongs to the next morning."""
+    return time_of_day + timedelta(days=1) if time_of_day < day_starts_at else time_of_day
+
+
 def _iso_date(value: Any) -> date:
     # pydantic would read a bare number as a Unix timestamp.
     try:

@@ -1,0 +1,31 @@
+"""Take workflows out of an environment for some schedule dates."""
+
+from collections.abc import Iterable
+
+from deployments.models import Deployment, Environment
+from deployments.rules.windows import ALWAYS, Window
+from workflows.locking import authoring
+from workflows.models import Workflow
+
+
+@authoring()
+def undeploy(
+    workflows: Iterable[Workflow], environment: Environment, *, actor: str, window: Window = ALWAYS
+) -> int:
+    """Clear the dates, and return how many deployments had any of them."""
+    return clear_window(workflows, environment, window)
+
+
+def clear_window(workflows: Iterable[Workflow], environment: Environment, window: Window) -> int:
+    """Trim, split or remove what is there. Inactive deployments too, so activating one cannot overlap."""
+    deployments = Deployment.objects.filter(environment=environment, workflow__in=list(workflows))
+    overlapping = [deployment for deployment in deployments if deployment.window.overlaps(window)]
+    for deployment in overlapping:
+        remains = deployment.window.without(window)
+        if not remains:
+            deployment.delete()
+        for remainder in remains:
+            deployment.window = remainder
+            deployment.save()
+            deployment.pk = None  # The far side of a split is a copy, with the same pin and rules.
+    return len(overlapping)

@@ -1,0 +1,182 @@
+"""Store what definition files say: all of it, or nothing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from deployments.define import define_environment
+from deployments.deploy import deploy
+from deployments.environments import find_environment
+from deployments.models import Environment
+from deployments.rules.bundle import Bundle, Stated, read_bundle
+from deployments.rules.outlook import LiveDeployment, outlook
+from workflows.commit import Commit, commit, reference_warnings, stored_surroundings
+from workflows.define import define_calendar, define_notification
+from workflows.draft import write_draft
+from workflows.files import read_files
+from workflows.incoming import has_uncommitted_edits, identify, unchanged
+from workflows.locking import authoring
+from workflows.models import Workflow
+from workflows.rules.definition import WorkflowDefinition
+from workflows.rules.errors import Invalid, Refusal
+from workflows.rules.problems import InvalidDefinition, Problem
+from workflows.rules.references import name_key
+
+StatedWorkflows = dict[Workflow, Stated[WorkflowDefinition]]
+
+
+@dataclass(frozen=True)
+class AppliedRecord:
+    name: str
+    changed: bool
+
+
+@dataclass(frozen=True)
+class AppliedWorkflow:
+    id: UUID
+    name: str
+    sub_workflow: bool
+    version: int
+    changed: bool
+    outlook: str
+
+
+@dataclass
+class ApplyReport:
+    dry_run: bool
+    environments: list[AppliedRecord] = field(default_factory=list)
+    calendars: list[AppliedRecord] = field(default_factory=list)
+    notifications: list[AppliedRecord] = field(default_factory=list)
+    workflows: list[AppliedWorkflow] = field(default_factory=list)
+    deployed: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def apply(
+    paths: Sequence[Path],
+    *,
+    actor: str,
+    deploy_to: str | None = None,
+    dry_run: bool = False,
+    force: bool = False,
+) -> ApplyReport:
+    """Commit a version of each workflow that changed. A dry run does the same work and rolls it back."""
+    sources, problems = read_files(paths)
+    if not sources and not problems:
+        raise Invalid(f"There are no definitions in {', '.join(map(str, paths))}.")
+    day_starts = Environment.objects.values_list("day_starts_at", flat=True)
+    bundle = read_bundle(sources, stored_surroundings(day_starts))
+    problems += bundle.problems
+    report = ApplyReport(dry_run)
+    with authoring():
+        workflows = _identify_all(bundle.workflows, problems)
+        if problems:
+            raise InvalidDefinition(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
+        _define_records(bundle, report, actor)
+        environment = None if deploy_to is None else find_environment(deploy_to)
+        commits = _commit_all(workflows, report, actor, force)
+        if environment:
+            deployed = set(environment.deployments.values_list("workflow_id", flat=True))
+            lacking = [workflow for workflow in workflows if workflow.id not in deployed]
+            report.deployed = [each.workflow.name for each in deploy(lacking, environment, actor=actor)]
+        for workflow, stated in workflows.items():
+            report.workflows.append(_describe(workflow, stated.definition, commits[workflow]))
+            report.warnings += reference_warnings(stated.definition)
+        transaction.set_rollback(dry_run)
+    return report
+
+
+def _identify_all(
+    documents: Iterable[Stated[WorkflowDefinition]], problems: list[Problem]
+) -> StatedWorkflows:
+    workflows: StatedWorkflows = {}
+    namesakes: dict[str, list[Stated[WorkflowDefinition]]] = {}
+    for stated in documents:
+        definition = stated.definition
+        try:
+            workflow = identify(definition)
+        except Refusal as refusal:
+            problems.append(stated.problem(refusal.message))
+            continue
+        similar = namesakes.setdefault(name_key(definition.name), [])
+        clashes = (other for other in similar if not _are_told_apart(definition, other.definition))
+        if first := workflows.get(workflow) or next(clashes, None):
+            problems.append(
+                stated.problem(f"workflow '{definition.name}' is already defined at {first.place}")
+            )
+            continue
+        workflows[workflow] = stated
+        similar.append(stated)
+    return workflows
+
+
+def _are_told_apart(one: WorkflowDefinition, other: WorkflowDefinition) -> bool:
+    """Names that differ only by case are two workflows only when both have ids."""
+    return one.id is not None and other.id is not None and one.name != other.name
+
+
+def _define_records(bundle: Bundle, report: ApplyReport, actor: str) -> None:
+    for environment in bundle.environments:
+        defined = define_environment(environment.definition, actor=actor)
+        report.environments.append(AppliedRecord(defined.environment.name, defined.changed))
+        report.warnings += [
+            f"{deployment.environment} requires pins, so it now keeps to {deployment.pinned_version}."
+            for deployment in defined.newly_pinned
+        ]
+    for calendar in bundle.calendars:
+        stored_calendar, changed = define_calendar(calendar.definition, actor=actor)
+        report.calendars.append(AppliedRecord(stored_calendar.name, changed))
+    for notification in bundle.notifications:
+        stored_notification, changed = define_notification(notification.definition, actor=actor)
+        report.notifications.append(AppliedRecord(stored_notification.name, changed))
+
+
+def _commit_all(
+    workflows: StatedWorkflows, report: ApplyReport, actor: str, force: bool
+) -> dict[Workflow, Commit]:
+    same = {workflow: unchanged(workflow, stated.definition) for workflow, stated in workflows.items()}
+    edited = [
+        workflow
+        for workflow, stated in workflows.items()
+        if has_uncommitted_edits(workflow, apart_from=stated.definition)
+    ]
+    if not force:
+        if at_risk := ", ".join(f"'{workflow}'" for workflow in edited if not same[workflow]):
+            raise Refusal(
+                f"There are uncommitted edits in the draft of {at_risk}. "
+                "Commit them first, or overwrite them with --force.",
+                code="uncommitted_edits",
+            )
+        report.warnings += [f"The draft of '{workflow}' keeps its uncommitted edits." for workflow in edited]
+
+    day_starts = set(Environment.objects.values_list("day_starts_at", flat=True))
+    commits = {}
+    for workflow, stated in workflows.items():
+        if not same[workflow] or (force and workflow in edited):
+            write_draft(workflow, stated.definition)
+        comment = f"Applied from {Path(stated.source.file).name!r}"
+        commits[workflow] = same[workflow] or commit(
+            workflow, actor=actor, comment=comment, day_starts=day_starts
+        )
+    return commits
+
+
+def _describe(workflow: Workflow, definition: WorkflowDefinition, committed: Commit) -> AppliedWorkflow:
+    now, number = timezone.now(), committed.version.number
+    live = [
+        LiveDeployment(each.environment.name, each.pinned_version.number if each.pinned_version else None)
+        for each in workflow.deployments.select_related("environment")
+        if each.is_live(each.environment.today(now))
+    ]
+    return AppliedWorkflow(
+        id=workflow.id,
+        name=workflow.name,
+        sub_workflow=definition.sub_workflow,
+        version=number,
+        changed=committed.changed,
+        outlook=outlook(definition, number, live),
+    )

@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from config import command
+from engine.apply import ApplyReport, apply
+
+
+class Command(command.Command):
+    help = "Store definition files, all or nothing, with a new version of each workflow that changed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of them")
+        parser.add_argument("--deploy", metavar="ENV", help="also deploy what has no deployment there")
+        parser.add_argument("--dry-run", action="store_true", help="check and report, but store nothing")
+        parser.add_argument("--force", action="store_true", help="overwrite drafts with uncommitted edits")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = apply(
+            [Path(path) for path in options["paths"]],
+            actor=self.actor,
+            deploy_to=options["deploy"],
+            dry_run=options["dry_run"],
+            force=options["force"],
+        )
+        self.report(asdict(report), "\n".join(_lines(report)))
+        for warning in report.warnings:
+            self.warn(warning)
+
+
+def _lines(report: ApplyReport) -> Iterator[str]:
+    kinds = {
+        "Environment": report.environments,
+        "Calendar": report.calendars,
+        "Notification": report.notifications,
+    }
+    for kind, records in kinds.items():
+        for record in records:
+            yield f"{kind} {record.name}: {'saved' if record.changed else 'unchanged'}."
+    for workflow in report.workflows:
+        outcome = "committed version" if workflow.changed else "unchanged at version"
+        yield f"Workflow {workflow.name}: {outcome} {workflow.version}. {workflow.outlook}"
+    if report.dry_run:
+        yield "This was a dry run: nothing was stored."

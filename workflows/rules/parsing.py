@@ -1,0 +1,105 @@
+"""Validate what a user wrote, and say what is wrong in the user's own keys."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, TypeVar, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from workflows.rules.document import Document
+from workflows.rules.job_definition import JobDefinition
+from workflows.rules.problems import KeyPath, Problem
+from workflows.rules.spelling import did_you_mean
+from workflows.rules.task_definition import SHORTHANDS
+
+Model = TypeVar("Model", bound=Document)
+
+_ONE_TASK = f"a job has exactly one of {', '.join(SHORTHANDS)} and taskDefinition"
+_EXPECTED = {
+    "model_type": "expected keys and values",
+    "dict_type": "expected keys and values",
+    "string_type": "expected text; put a value that starts with { or [, or holds ': ', in quotes",
+    "bool_parsing": "expected true or false",
+    "bool_type": "expected true or false",
+    "int_parsing": "expected a whole number",
+    "int_type": "expected a whole number",
+    "float_parsing": "expected a number",
+    "uuid_parsing": "expected a UUID",
+}
+
+
+def parse(model: type[Model], data: Any) -> tuple[Model | None, list[Problem]]:
+    """The value, or else all of its problems."""
+    try:
+        return model.model_validate(data, by_name=False), []
+    except ValidationError as error:
+        return None, [_explain(model, data, details) for details in error.errors(include_url=False)]
+
+
+def typed_jobs(workflow: Any) -> list[Any]:
+    """The jobs of a workflow document that may not be valid."""
+    jobs = workflow.get("jobs") if isinstance(workflow, dict) else None
+    return jobs if isinstance(jobs, list) else [jobs] if isinstance(jobs, dict) else []
+
+
+def _explain(model: type[Document], data: Any, error: ErrorDetails) -> Problem:
+    path = tuple(step for step in error["loc"] if step != "[key]")
+    message = _message(model, path, error)
+    job_path, job_name = path[:0], None
+    if len(path) > 1 and path[0] == "jobs" and typed_jobs(data):
+        job = typed_jobs(data)[int(path[1])]
+        job_path, path = path[:2], _as_written(job, path[2:])
+        job_name = job.get("name") if isinstance(job, dict) else None
+    # A message about a key names the key itself.
+    shown = path[:-1] if error["type"] in ("missing", "extra_forbidden") else path
+    keys = ".".join(step for step in shown if isinstance(step, str))
+    return Problem(
+        f"{keys}: {message}" if keys else message,
+        path=(*job_path, *path),
+        job=job_name if isinstance(job_name, str) else None,
+    )
+
+
+def _message(model: type[Document], path: KeyPath, error: ErrorDetails) -> str:
+    if error["type"] == "missing":
+        return _ONE_TASK if path[-1] == "taskDefinition" else f"'{path[-1]}' is missing"
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(model, tuple(step for step in path if isinstance(step, str)))
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    return _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Input ")
+
+
+@lru_cache(maxsize=256)
+def _unknown_key(model: type[Document], keys: tuple[str, ...]) -> str:
+    *parents, key = keys
+    models = [model]
+    for parent in parents:
+        models = [inner for outer in models for inner in _models_in(_annotations(outer).get(parent))]
+    known = [name for candidate in models for name in _annotations(candidate)]
+    if JobDefinition in models:
+        if key in SHORTHANDS:
+            return "noop: expected true, and no other kind of task beside it" if key == "noop" else _ONE_TASK
+        known += SHORTHANDS
+    hint = did_you_mean(key, (name for name in known if name != key))
+    return f"unknown key '{key}'" + (f".{hint}" if hint else "")
+
+
+def _annotations(model: type[Document]) -> dict[str, Any]:
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+
+
+def _models_in(annotation: Any) -> Iterator[type[Document]]:
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+    if isinstance(annotation, type) and issubclass(annotation, Document):
+        yield annotation
+
+
+def _as_written(job: Any, path: KeyPath) -> KeyPath:
+    """Lead a path into the expanded taskDefinition back to the shorthand that the job has."""
+    if path[:2] != ("taskDefinition", "parameters") or "taskDefinition" in job:
+        return path
+    shorthand = next(key for key in job if key in SHORTHANDS and key != "noop")
+    return path[2:] if shorthand in ("command", "workflow") else (shorthand, *path[2:])
