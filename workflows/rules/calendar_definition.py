@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import holidays as holiday_tables
 from pydantic import Field, TypeAdapter, field_validator
 
 from workflows.rules.document import Document
@@ -38,13 +37,15 @@ class CalendarDefinition(Document):
 
 
 def _is_holiday_code(code: str) -> bool:
-    if code in _OWN_MARKETS or code in holiday_tables.list_supported_financial():
+    import holidays  # Slow to import, and most commands never meet a calendar.
+
+    if code in _OWN_MARKETS or code in holidays.list_supported_financial():
         return True
     country, _, region = code.partition("-")
     if not (country.isupper() and len(country) <= 3):
         return False
     try:
-        holiday_tables.country_holidays(country, subdiv=region or None)
+        holidays.country_holidays(country, subdiv=region or None)
     except (NotImplementedError, TypeError):
         return False
     return True

@@ -103,10 +103,14 @@ def contract_shorthand(job: dict[str, Any]) -> dict[str, Any]:
     rest = dict(job)
     task = rest.pop("taskDefinition")
     key = next(key for key, job_type in SHORTHANDS.items() if job_type == task["type"])
-    parameters = task["parameters"]
-    value = True if key == "noop" else parameters.get(key) if key in ("command", "workflow") else parameters
-    if value is None:
-        return job
-    if key == "workflow" and list(value) == ["name"]:
-        value = value["name"]
+    value = task["parameters"]
+    if key == "noop":
+        value = True
+    elif key == "command":
+        value = value["command"]
+    elif key == "workflow":
+        reference = value.get("workflow")
+        if reference is None:
+            return job
+        value = reference["name"] if list(reference) == ["name"] else reference
     return {"name": rest.pop("name"), key: value, **rest}

@@ -31,7 +31,7 @@ class _Mapping(dict[str, Any]):
 
 
 class _Sequence(list[Any]):
-    lines: list[int]
+    lines: dict[int, int]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Source:
     def _line_of(self, path: KeyPath) -> int:
         node, line = self.data, self.line
         for step in path:
-            if (isinstance(node, _Mapping) and isinstance(step, str) and step in node) or (isinstance(node, _Sequence) and isinstance(step, int)):
+            if step in getattr(node, "lines", ()):
                 node, line = node[step], node.lines[step]
             elif step != 0:  # Index 0 of something else is an item that stands alone for its list.
                 break
@@ -102,9 +102,7 @@ class _Reader:
             root = self._parser.get_event()
             data = self._read(root, depth=0)
             if isinstance(data, _Sequence):
-                yield from (
-                    Source(item, self._file, line) for item, line in zip(data, data.lines, strict=True)
-                )
+                yield from (Source(data[index], self._file, line) for index, line in data.lines.items())
             elif data is not None:
                 yield Source(data, self._file, _line(root))
 
@@ -139,10 +137,10 @@ class _Reader:
 
     def _read_sequence(self, depth: int) -> _Sequence:
         sequence = _Sequence()
-        sequence.lines = []
+        sequence.lines = {}
         while not isinstance(event := self._parser.get_event(), events.SequenceEndEvent):
+            sequence.lines[len(sequence)] = _line(event)
             sequence.append(self._read(event, depth))
-            sequence.lines.append(_line(event))
         return sequence
 
     def _read_mapping(self, depth: int) -> _Mapping:
