@@ -7,6 +7,9 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
 
+# uv installs no bytecode, and without any every command would compile Django anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test lint install
 
 help:

@@ -17,7 +17,7 @@ from tests.support.processes import kill_all, with_descendants
 from tests.support.servers import free_port
 from tests.support.waiting import PATIENCE, wait_until
 
-NOT_INHERITED = ("NESTFLOW_", "DJANGO_", "CELERY_", "PYTHONPATH")
+NOT_INHERITED = ("NESTFLOW_", "DJANGO_", "CELERY_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
 
 
 class Service:
