@@ -11,6 +11,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import ManagementUtility, get_commands, load_command_class
 
+from config import hints
 from config.command import Command, ExitStatus, print_refusal
 from config.database import refusing_when_unreachable
 from workflows.rules.errors import Refusal
@@ -29,6 +30,10 @@ def main() -> NoReturn:
         status = 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
+    if hints.hosting.is_set():
+        # Celery would wait for its threads, and they hold nothing that the database does not.
+        sys.stderr.flush()
+        os._exit(status)
     sys.exit(status)
 
 

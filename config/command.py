@@ -2,9 +2,7 @@
 
 import argparse
 import enum
-import getpass
 import json
-import os
 import sys
 from collections.abc import Callable
 from datetime import date, datetime
@@ -16,6 +14,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from config.database import prepare_database, refusing_when_unreachable
 from config.printable import printable
+from config.system_user import system_user
 from workflows.rules.errors import Refusal
 
 if TYPE_CHECKING:
@@ -104,10 +103,7 @@ class Command(BaseCommand):
     @cached_property
     def actor(self) -> str:
         """The system user, for the history."""
-        try:
-            return getpass.getuser()
-        except (KeyError, OSError):  # Containers often run under a uid that has no name.
-            return f"uid {os.getuid()}"
+        return system_user()
 
     @cached_property
     def console(self) -> "Console":

@@ -4,7 +4,7 @@ Rows are loaded on demand and kept, so each is one object however it was reached
 written together. That is what lets a pass climb ten levels in memory and still cost only what changed.
 """
 
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -27,8 +27,8 @@ class Board:
         self.now = now
         self.actor = actor
         # The agenda: what has changed, and so what must be looked at before the board is settled.
-        self.jobs_to_review: dict[int, Job] = {}
-        self.runs_to_review: dict[int, Run] = {}
+        self.jobs_to_review: OrderedDict[int, Job] = OrderedDict()
+        self.runs_to_review: OrderedDict[int, Run] = OrderedDict()
         self.changed_outcomes: deque[Job] = deque()
         self.changed_workflows: set[str] = set()
         self.newly_queued: dict[int, Job] = {}

@@ -60,6 +60,11 @@ def move_open_run(board: Board, run: Run, *, reason: str = "", **flags: Any) -> 
             board.review(job)
 
 
+def flag_late(board: Board, job: Job, late: str) -> None:
+    board.set(job, late=late)
+    record(board, job, "late", after=late, reason=job.waiting_reason)
+
+
 def note_change(board: Board, run: Run) -> None:
     """Jobs elsewhere may depend on this run's workflow, by name or by id."""
     board.changed_workflows.update((run.workflow_key, str(run.workflow_id)))

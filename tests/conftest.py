@@ -1,8 +1,10 @@
 import pytest
+import time_machine
 from django.conf import settings
 
 from config import cli as command_line
 from tests.support.installation import Installation
+from tests.support.night import EVENING, Night
 from tests.support.outcome import Outcome
 from tests.support.servers import RedisServer
 from tests.support.stack import on_postgres
@@ -66,3 +68,9 @@ def production(tmp_path, postgres_server):
 def installation(request):
     """An installation on whichever stack is being tested."""
     return request.getfixturevalue("production" if on_postgres() else "embedded")
+
+
+@pytest.fixture
+def night(db, tmp_path):
+    with time_machine.travel(EVENING, tick=False) as clock:
+        yield Night(tmp_path, clock)

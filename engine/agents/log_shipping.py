@@ -1,0 +1,68 @@
+"""Copies a command's output from the spool to the database, keeping its first and last 5 MB."""
+
+import contextlib
+import mmap
+import os
+import uuid
+from collections.abc import Collection
+from pathlib import Path
+
+from django.db.models import Max
+
+from engine.models import LogChunk
+from engine.rules.masking import masked, unfinished
+
+KEPT = 5 * 1024 * 1024
+CHUNK = 256 * 1024
+
+
+class LogShipper:
+    def __init__(self, attempt: uuid.UUID, path: Path, secrets: Collection[str]) -> None:
+        self._attempt = attempt
+        self._path = path
+        self._secrets = [os.fsencode(secret) for secret in secrets if secret]
+        self._margin = max(map(len, self._secrets), default=0)
+        self._size_seen = 0
+        self._freed_to = KEPT + CHUNK
+
+    def ship(self, *, final: bool) -> None:
+        size = self._size()
+        if size == 0 or (size == self._size_seen and not final):
+            return
+        # The database says how far we got, so a restart or a lost commit neither repeats nor skips.
+        chunks = LogChunk.objects.filter(attempt_id=self._attempt)
+        start = chunks.aggregate(end=Max("end"))["end"] or 0
+        with self._path.open("rb", buffering=0) as log:
+            tail = os.pread(log.fileno(), min(self._margin, size), max(size - self._margin, 0))
+            limit = size if final else size - unfinished(tail, self._secrets)
+            while start < limit:
+                if start >= KEPT:
+                    start = max(start, size - KEPT)
+                end = min(start + CHUNK, limit, KEPT if start < KEPT else limit)
+                lead = min(self._margin, start)
+                window = os.pread(log.fileno(), lead + end - start + self._margin, start - lead)
+                data = masked(window, lead, lead + end - start, self._secrets)
+                LogChunk.objects.create(attempt_id=self._attempt, start=start, end=end, data=data)
+                start = end
+        if size > 2 * KEPT:
+            chunks.filter(start__gte=KEPT, end__lte=size - KEPT).delete()
+        self._size_seen = size
+
+    def free_middle(self) -> None:
+        """Give back the disk under output that will be dropped, where the file system can (Linux)."""
+        end = (self._size() - KEPT - CHUNK) // CHUNK * CHUNK
+        if end <= self._freed_to or not hasattr(mmap, "MADV_REMOVE"):
+            return
+        with (
+            contextlib.suppress(OSError, ValueError),
+            self._path.open("r+b") as log,
+            mmap.mmap(log.fileno(), end - self._freed_to, offset=self._freed_to) as middle,
+        ):
+            middle.madvise(mmap.MADV_REMOVE)
+        self._freed_to = end
+
+    def _size(self) -> int:
+        try:
+            return self._path.stat().st_size
+        except FileNotFoundError:
+            return 0

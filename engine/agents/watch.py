@@ -1,0 +1,44 @@
+"""What the supervisor asks of anything that it waits on."""
+
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils import timezone
+
+from engine.rules.attempts import Ending
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    ending: Ending
+    detail: str = ""
+    exit_code: int | None = None
+    at: datetime = field(default_factory=timezone.now)
+
+
+class Watch:
+    """By itself, an attempt whose report is known from the start."""
+
+    def __init__(self, attempt: uuid.UUID, report: Report | None = None) -> None:
+        self.attempt = attempt
+        self.report = report
+        self.timing_out = ""
+        self.family: uuid.UUID | None = None
+
+    def look(self) -> None:
+        """Set `report` if the attempt has ended. Needs no database, so it goes on through an outage."""
+
+    def stop(self) -> None:
+        """Begin to stop it, at an operator's request."""
+
+    def ship_log(self) -> None:
+        """Copy new output to the database."""
+
+    def messages(self) -> Iterable[str]:
+        """What it emitted. Raises `Invalid`."""
+        return ()
+
+    def discard(self) -> None:
+        """The report is stored; leave nothing behind."""

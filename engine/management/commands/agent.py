@@ -1,0 +1,39 @@
+import socket
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from config import command
+from engine.services.options import add_slots
+from workflows.rules.values import MAX_NAME_LENGTH
+
+
+class Command(command.Command):
+    help = "Run an agent, which launches the commands of its pools."
+    takes_json = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--name", type=_name, default=socket.gethostname(), help="default: the host's name"
+        )
+        parser.add_argument("--pool", type=_name, action="append", help="a pool to serve (default: default)")
+        parser.add_argument(
+            "--env", type=_name, action="append", help="an environment to serve (default: default)"
+        )
+        add_slots(parser)
+
+    def handle(self, *args: Any, name: str, slots: int, **options: Any) -> None:
+        from engine.services.platform import Platform
+
+        pools, environments = options["pool"] or ["default"], options["env"] or ["default"]
+        with Platform(self.say) as platform:
+            platform.start_agent(name, pools=pools, environments=environments, slots=slots)
+            self.say(
+                f"Agent '{name}' serves {', '.join(pools)} in {', '.join(environments)}, {slots} at a time."
+            )
+            platform.serve_until_stopped()
+
+
+def _name(text: str) -> str:
+    if not 0 < len(text.strip()) <= MAX_NAME_LENGTH or not text.isprintable():
+        raise ArgumentTypeError(f"a name is 1 to {MAX_NAME_LENGTH} printable characters")
+    return text.strip()

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from config import command
+from engine.services.hosting import whole_platform
+from engine.services.options import add_server_options, add_slots
+
+
+class Command(command.Command):
+    help = "Run the web server, the scheduler and an agent for every pool, in one process."
+    takes_json = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_server_options(parser)
+        add_slots(parser)
+
+    def handle(self, *args: Any, host: str, port: int, slots: int, **options: Any) -> None:
+        with whole_platform(host=host, port=port, slots=slots, say=self.say) as platform:
+            platform.serve_until_stopped()

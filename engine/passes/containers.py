@@ -1,0 +1,51 @@
+"""A container adopts its nested run, and ends when that does."""
+
+from engine.passes import mail
+from engine.passes.endings import conclude
+from engine.passes.rearm import rearm, reset_run
+from engine.rules.attempts import Result, stopped_result
+from engine.rules.outcome import CONTAINER_STATUS
+from engine.rules.rerun import HEAL, Mode
+from scheduling.board import Board
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import WAITING, JobStatus, RunStatus
+from scheduling.transitions import move_open_run
+
+
+def adopt(board: Board, job: Job, nested: Run, resume: str) -> None:
+    if resume == Mode.RETRY:
+        reset_run(board, nested, Mode.RETRY, f"Retry {job.retries} of its container.")
+    if not nested.has_ended:
+        start_run(board, nested, input=mail.received(board, job))
+
+
+def start_run(board: Board, run: Run, **values: object) -> None:
+    move_open_run(board, run, started=True, started_at=run.started_at or board.now, due_at=None, **values)
+
+
+def review_container(board: Board, job: Job) -> None:
+    """The same code settles a run that ends now and one that ended while nobody was looking."""
+    nested = board.nested_run(job)
+    if nested and not nested.has_ended:
+        return
+    if job.stop or nested is None:
+        conclude(board, job, stopped_result(job.stop, job.description))
+    else:
+        conclude(board, job, result_of(nested))
+
+
+def result_of(nested: Run) -> Result:
+    if nested.status == RunStatus.COMPLETED:
+        return Result(JobStatus.FINISHED_OK, output=nested.output)
+    return Result(
+        CONTAINER_STATUS[nested.status], nested.description, nested.fault, inherited=not nested.cancelled
+    )
+
+
+def follow_reopened(board: Board, job: Job) -> None:
+    """A run beneath the job has been reopened, so the job resumes, ahead of any retry that it awaits."""
+    if job.has_ended:
+        rearm(board, job, reason="A job beneath it was mended.", resume=HEAL, waived=True)
+    elif job.status in WAITING:
+        board.set(job, not_before=None)
+    board.review(job)

@@ -1,0 +1,75 @@
+"""Starts what may start."""
+
+from collections.abc import Collection
+
+from config.hints import agent_queue, hint
+from engine.passes import resources
+from engine.passes.capacity import Capacity
+from engine.passes.endings import end
+from engine.passes.faulty_rows import blaming
+from engine.passes.queue import ready_jobs, stored_lanes
+from engine.passes.starting import start_on_agent, start_on_platform
+from engine.passes.waiting import enqueue
+from engine.rules.attempts import Result
+from engine.rules.lanes import BUILD_LANE, Kind, Lane
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.statuses import WAITING, Fault, JobStatus
+
+
+class Dispatcher:
+    """Serves one pass, whose rounds share one count of the free slots."""
+
+    def __init__(self, board: Board, freed: Collection[object]) -> None:
+        self._board = board
+        self._freed = freed
+        self._capacity: Capacity | None = None
+        self._hinted: set[int] = set()
+
+    def dispatch(self, placed: set[int] | None) -> bool:
+        """Returns whether the platform itself started or ended something, which may let more start."""
+        board = self._board
+        board.newly_queued = {pk: job for pk, job in board.newly_queued.items() if job.lane}
+        lanes = stored_lanes(board)
+        if not lanes and not board.newly_queued:
+            return False
+        capacity = self._capacity = self._capacity or Capacity(board, self._freed)
+        more = False
+        for job in ready_jobs(board, lanes, capacity, placed):
+            if job.status in WAITING and job.lane not in ("", BUILD_LANE):
+                with blaming(job):
+                    more |= self._offer(job, capacity, placed)
+        return more or self._break_deadlock()
+
+    def _offer(self, job: Job, capacity: Capacity, placed: set[int] | None) -> bool:
+        board, was = self._board, job.lane
+        if job.policy.resources:
+            enqueue(board, job)
+        if not job.lane:
+            return True
+        lane = Lane.parse(job.lane)
+        if lane.kind == Kind.RESOURCE or (placed is not None and board.run_of(job).top_id not in placed):
+            # A change of lane can win or lose its run a place.
+            return placed is not None and job.lane != was
+        if capacity.room(lane) <= 0:
+            return False
+        if lane.kind == Kind.PLATFORM:
+            start_on_platform(board, job)
+            return True
+        agent = capacity.take(lane)
+        start_on_agent(board, job, agent)
+        if agent.pk not in self._hinted:
+            self._hinted.add(agent.pk)
+            hint(agent_queue(agent.pk), "launch")
+        return False
+
+    def _break_deadlock(self) -> bool:
+        board = self._board
+        ring = resources.deadlocked(board)
+        if ring:
+            waits = "; ".join(f"{board.path_of(job)} waits for '{Lane.parse(job.lane).name}'" for job in ring)
+            description = f"Waits for resources form a ring, and this job joined it last: {waits}."
+            end(
+                board, ring[-1], Result(JobStatus.INITIALIZATION_ERROR, description, Fault.NOT_LAUNCHED.value)
+            )
+        return bool(ring)

@@ -1,0 +1,63 @@
+"""Starts top-level runs, within the environment's `maxRunningRuns`. Nested runs share their root's place."""
+
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+
+from engine.models import Attempt
+from engine.passes.containers import start_run
+from engine.passes.faulty_rows import blaming
+from engine.rules.lanes import Kind
+from scheduling.board import Board
+from scheduling.models import Job, Run
+
+# Starting a run reads all its jobs, so a crowd of them is spread over several rounds.
+RUNS_PER_ROUND = 20
+
+
+def admit(board: Board) -> set[int] | None:
+    """Returns the top-level runs whose jobs may start, or None if all may."""
+    limit = board.environment.max_running_runs
+    if limit is None:
+        _start_due(board, RUNS_PER_ROUND)
+        return None
+    board.flush()
+    busy = busy_runs(board.environment.pk)
+    placed = set()
+    for run in board.runs(Run.objects.filter(environment=board.environment, placed=True)):
+        # One that only waits, for the clock or for another run, keeps nobody out.
+        board.set(run, placed=run.pk in busy)
+        placed |= {run.pk} & busy
+    for run in board.runs(Run.objects.filter(pk__in=busy - placed).order_by("pk")):
+        if run.forced or len(placed) < limit:
+            board.set(run, placed=True)
+            placed.add(run.pk)
+    for run in _start_due(board, min(limit - len(placed), RUNS_PER_ROUND)):
+        board.set(run, placed=True)
+        placed.add(run.pk)
+    return placed
+
+
+def busy_runs(environment_id: int) -> set[int]:
+    """The top-level runs with an active command, or a job that is ready to start, anywhere in their tree."""
+    ready = Job.objects.filter(environment=environment_id, lane__gt="").exclude(
+        lane__startswith=Kind.RESOURCE
+    )
+    active = Attempt.objects.filter(environment=environment_id, open=True, takes_slot=True)
+    return _tops(ready) | _tops(Job.objects.filter(pk__in=active.values("job_id")))
+
+
+def _tops(jobs: QuerySet[Job]) -> set[int]:
+    return set(jobs.values_list(Coalesce("run__root_id", "run_id"), flat=True).distinct())
+
+
+def _start_due(board: Board, most: int) -> list[Run]:
+    if most <= 0:
+        return []
+    due = Run.objects.filter(environment=board.environment, due_at__lte=board.now).order_by("due_at", "pk")
+    runs = [run for run in board.runs(due[:most]) if run.due_at]
+    for run in runs:
+        with blaming(run):
+            start_run(board, run)
+    if len(runs) == most:
+        board.flush()  # Or the next round would read the same runs.
+    return runs

@@ -1,0 +1,68 @@
+"""The ready jobs of an environment, by priority and then age, read only while there is room for them."""
+
+import heapq
+from collections.abc import Iterator
+
+from django.db import connection
+from django.db.models import Q
+
+from engine.passes import resources
+from engine.passes.capacity import Capacity
+from engine.rules.lanes import Kind, Lane
+from scheduling.board import Board
+from scheduling.models import Job
+
+PAGE = 100
+
+# One step through the index per lane, where DISTINCT would read every queued job.
+_LANES = """
+    WITH RECURSIVE lanes(lane) AS (
+        SELECT MIN(lane) FROM scheduling_job WHERE environment_id = %s AND lane > ''
+        UNION ALL
+        SELECT (
+            SELECT MIN(job.lane) FROM scheduling_job job
+            WHERE job.environment_id = %s AND job.lane > '' AND job.lane > lanes.lane
+        ) FROM lanes WHERE lanes.lane IS NOT NULL
+    )
+    SELECT lane FROM lanes WHERE lane IS NOT NULL
+"""
+
+
+def stored_lanes(board: Board) -> list[Lane]:
+    with connection.cursor() as cursor:
+        cursor.execute(_LANES, [board.environment.pk] * 2)
+        lanes = [Lane.parse(lane) for (lane,) in cursor.fetchall()]
+    return [lane for lane in lanes if lane.kind != Kind.BUILD]
+
+
+def ready_jobs(board: Board, lanes: list[Lane], capacity: Capacity, placed: set[int] | None) -> Iterator[Job]:
+    """Merges what this pass has queued with what is stored. A job may come twice, or have moved on."""
+    fresh = sorted(board.newly_queued.values(), key=_rank)
+    return heapq.merge(fresh, *(_stored(board, lane, capacity, placed) for lane in lanes), key=_rank)
+
+
+def _rank(job: Job) -> tuple[int, int]:
+    return -job.priority, job.pk
+
+
+def _stored(board: Board, lane: Lane, capacity: Capacity, placed: set[int] | None) -> Iterator[Job]:
+    queue = Job.objects.filter(environment=board.environment, lane__gt="", lane=str(lane))
+    after = Q()
+    while (trees := _open_to(board, lane, placed)) != set():
+        size = PAGE // 10 if lane.kind == Kind.RESOURCE else min(capacity.room(lane), PAGE)
+        if size <= 0:
+            return
+        within = Q() if trees is None else Q(run__in=trees) | Q(run__root__in=trees)
+        page = board.jobs(queue.filter(within, after).order_by("-priority", "pk")[:size])
+        yield from page
+        if len(page) < size:
+            return
+        last = page[-1]
+        after = Q(priority__lt=last.priority) | Q(priority=last.priority, pk__gt=last.pk)
+
+
+def _open_to(board: Board, lane: Lane, placed: set[int] | None) -> set[int] | None:
+    """The top-level runs whose jobs in the lane could move, or None for all."""
+    if lane.kind != Kind.RESOURCE:
+        return placed
+    return resources.lending_trees(board, lane.name) if resources.is_exhausted(board, lane.name) else None

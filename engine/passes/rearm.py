@@ -1,0 +1,143 @@
+"""Making ended jobs wait again."""
+
+from typing import Any
+
+from engine.models import Attempt
+from engine.rules.rerun import Candidate, Mode, runs_again
+from scheduling.board import Board
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import ENDED, JobStatus
+from scheduling.transitions import move_job, move_open_run
+
+NO_RESULT: dict[str, Any] = {
+    "description": "",
+    "expansion_failed": False,
+    "inherited_failure": False,
+    "fault": "",
+    "exit_code": None,
+    "resolved": False,
+    "stop": "",
+    "parked_status": "",
+    "output": [],
+    "errors": [],
+}
+FRESH_START: dict[str, Any] = {
+    "retries": 0,
+    "cycles": 0,
+    "forced": False,
+    "not_before": None,
+    "first_started_at": None,
+    "resume": "",
+}
+
+
+def rearm(
+    board: Board, job: Job, status: str = JobStatus.WAIT_TO_START, *, reason: str, **values: Any
+) -> None:
+    """Forget how a job ended. Its review then finds out what it really waits for."""
+    let_go(board, job)
+    move_job(board, job, status, reason=reason, **(NO_RESULT | values))
+    board.review(job)
+
+
+def let_go(board: Board, job: Job) -> None:
+    """Give back what the job holds, and have any command whose outcome was unknown stopped."""
+    if job.attempt:
+        Attempt.objects.filter(pk=job.attempt, unreported=True).update(stop=True)
+    board.set(job, holding=False, attempt=None, deadline=None, paused_at=None)
+
+
+def unpark(board: Board, job: Job, reason: str) -> None:
+    """Bring back a job that ended only because it could not run: as it was, hold, skip or warning included."""
+    description = job.description if job.expansion_failed else ""
+    rearm(
+        board,
+        job,
+        job.parked_status or JobStatus.WAIT_TO_START,
+        reason=reason,
+        description=description,
+        expansion_failed=job.expansion_failed,
+    )
+
+
+def reset_beneath(board: Board, job: Job, mode: str, reason: str) -> None:
+    if nested := board.nested_run(job):
+        reset_run(board, nested, mode, reason)
+
+
+def reset_run(board: Board, run: Run, mode: str, reason: str) -> None:
+    """Ready a run, and those beneath it, to go again."""
+    if mode == Mode.REVIVE and not run.reaped:
+        return
+    chosen = jobs_to_rerun(board, run, mode)
+    if run.has_ended and (chosen or run.cancelled):
+        reopen(board, run, reason)
+    for job in chosen:
+        if _was_reaped(job):
+            unpark(board, job, reason)
+        else:
+            rearm(
+                board,
+                job,
+                _first_status(job, mode),
+                reason=reason,
+                waived=mode != Mode.RECYCLE,
+                **FRESH_START,
+            )
+    for job in board.jobs_of(run):
+        if job.embeds and (job in chosen or mode in (Mode.ALL, Mode.RECYCLE)):
+            reset_beneath(board, job, mode, reason)
+
+
+def reopen(board: Board, run: Run, reason: str) -> None:
+    """A nested run waits for its container again, which has to take its resources first."""
+    parent = board.parent_of(run)
+    move_open_run(
+        board,
+        run,
+        reason=reason,
+        started=run.started and parent is None,
+        parent_held=parent is not None and board.run_of(parent).is_holding,
+        cancelled=False,
+        reaped=False,
+        description="",
+        fault="",
+        output=[],
+    )
+    if parent is None and not run.started and not run.held:
+        board.set(run, due_at=run.timetable.opening)
+
+
+def jobs_to_rerun(board: Board, run: Run, mode: str) -> dict[Job, None]:
+    return dict.fromkeys(job for job in board.jobs_of(run) if runs_again(mode, _candidate(board, job, mode)))
+
+
+def has_anything_to_retry(board: Board, job: Job) -> bool:
+    """False when all that failed beneath a container needs a person."""
+    nested = board.nested_run(job)
+    return nested is None or any(
+        each.status != JobStatus.NOT_RUN for each in jobs_to_rerun(board, nested, Mode.RETRY)
+    )
+
+
+def _candidate(board: Board, job: Job, mode: str) -> Candidate:
+    needs_a_person = False
+    if mode == Mode.RETRY and job.status in ENDED:
+        if job.inherited_failure and not job.resolved:
+            needs_a_person = not has_anything_to_retry(board, job)
+        else:
+            needs_a_person = bool(job.fault or job.resolved)
+        needs_a_person |= job.policy.rerun == "confirm" and job.attempts > 0
+    return Candidate(job.status, _was_reaped(job), needs_a_person)
+
+
+def _was_reaped(job: Job) -> bool:
+    return job.status == JobStatus.CANCELLED and bool(job.parked_status)
+
+
+def _first_status(job: Job, mode: str) -> str:
+    if job.status == JobStatus.NOT_RUN and mode not in (Mode.ALL, Mode.RECYCLE):
+        return job.parked_status or JobStatus.WAIT_TO_START
+    if mode in (Mode.ALL, Mode.RECYCLE) and job.built_status not in ENDED:
+        return job.built_status
+    return JobStatus.WAIT_TO_START

@@ -1,0 +1,71 @@
+"""Brings jobs into line with what agents and the reaper have written on their attempts."""
+
+from dataclasses import replace
+
+from django.db.models import F
+
+from engine.models import Attempt
+from engine.passes.endings import conclude
+from engine.passes.faulty_rows import blaming
+from engine.passes.rearm import NO_RESULT
+from engine.rules.attempts import LIVE, AttemptState, Ending, Result, attempt_result, stopped_result
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.statuses import JobStatus, Stop
+from scheduling.transitions import move_job
+
+
+def read_reports(board: Board) -> set[object]:
+    """Returns the ids of the attempts that have given up their slots."""
+    # Locked, so that a report cannot land between this reading of an attempt and its being closed.
+    changed = Attempt.objects.filter(environment=board.environment, open=True).exclude(state=F("seen"))
+    attempts = list(changed.select_for_update().defer("order"))
+    jobs = board.jobs_by_id(attempt.job_id for attempt in attempts)
+    for attempt in attempts:
+        job = jobs[attempt.job_id]
+        if job.attempt == attempt.pk and not job.set_aside:
+            with blaming(job):
+                _apply(board, job, attempt)
+        board.set(attempt, seen=attempt.state, open=attempt.state in LIVE)
+    return {attempt.pk for attempt in attempts if not attempt.open}
+
+
+def _apply(board: Board, job: Job, attempt: Attempt) -> None:
+    if attempt.state == AttemptState.VOID:
+        _queue_again(board, job, attempt)
+        return
+    board.set(job, attempts=attempt.number, started_at=attempt.started_at, confirmed=False)
+    if job.status == JobStatus.STARTING and attempt.ending != Ending.NOT_LAUNCHED:
+        move_job(board, job, JobStatus.RUNNING, at=attempt.started_at)
+    if attempt.state == AttemptState.TIMING_OUT and not job.stop:
+        move_job(
+            board, job, JobStatus.FAILED_PENDING_TERM, stop=Stop.TIMEOUT.value, description=attempt.detail
+        )
+    if attempt.state not in LIVE:
+        if job.has_ended:
+            # The true result has come after all. The job ends anew, and so does everything above it.
+            move_job(board, job, JobStatus.RUNNING, reason="Its agent has reported.", **NO_RESULT)
+        conclude(board, job, _result(job, attempt))
+
+
+def _queue_again(board: Board, job: Job, attempt: Attempt) -> None:
+    board.set(job, attempts=attempt.number - 1)
+    if job.stop:
+        conclude(board, job, stopped_result(job.stop, job.description))
+    elif board.run_of(job).cancelled:
+        conclude(board, job, Result(JobStatus.CANCELLED, board.run_of(job).description))
+    else:
+        values = NO_RESULT | {"holding": False, "attempt": None}
+        move_job(board, job, JobStatus.WAIT_TO_START, reason=attempt.detail, **values)
+        board.review(job)
+
+
+def _result(job: Job, attempt: Attempt) -> Result:
+    if attempt.ending == Ending.STOPPED or (attempt.ending == Ending.TIMED_OUT and job.stop):
+        result = stopped_result(job.stop, job.description)
+    else:
+        result = attempt_result(
+            attempt.ending, attempt.exit_code, attempt.detail, job.policy.success_exit_codes
+        )
+    output = attempt.output if result.status == JobStatus.FINISHED_OK else []
+    return replace(result, exit_code=attempt.exit_code, output=output, at=attempt.finished_at)

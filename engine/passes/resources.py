@@ -1,0 +1,95 @@
+"""Taking and giving back resources."""
+
+from engine.rules.lanes import Kind, Lane
+from engine.rules.resources import Claim, lacking, ring, units_in_use
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.statuses import JobStatus
+from workflows.rules.references import name_key
+
+
+def sizes(board: Board) -> dict[str, int]:
+    return {name_key(name): units for name, units in board.environment.resources.items()}
+
+
+def holders(board: Board) -> list[Job]:
+    if board.resource_holders is None:
+        found = board.jobs(Job.objects.filter(environment=board.environment, holding=True))
+        board.resource_holders = {job.pk: job for job in found}
+    return [job for job in board.resource_holders.values() if job.holding]
+
+
+def claim_of(board: Board, job: Job) -> Claim:
+    units = {name_key(name): count for name, count in job.options.get("resources", {}).items()}
+    return Claim(job.pk, units, tuple(above.pk for above in board.ancestors(board.run_of(job))))
+
+
+def held_claims(board: Board) -> list[Claim]:
+    return [claim_of(board, job) for job in holders(board)]
+
+
+def impossible_need(board: Board, job: Job) -> str:
+    """Why the job could never have its resources, if so."""
+    for name, units in job.policy.resources.items():
+        size = sizes(board).get(name_key(name))
+        if size is None:
+            return (
+                f"It needs the resource '{name}', which environment '{board.environment.name}' does not have."
+            )
+        if units > size:
+            return f"It needs {units} units of the resource '{name}', which has {size}."
+    return ""
+
+
+def first_lacking(board: Board, job: Job) -> str | None:
+    """The resource that the job has to wait for, as the job spells it."""
+    if not job.policy.resources or job.holding:
+        return None
+    short = lacking(claim_of(board, job), held_claims(board), sizes(board))
+    return next((name for name in job.policy.resources if name_key(name) in short), None)
+
+
+def take(board: Board, job: Job) -> None:
+    if job.policy.resources:
+        holders(board)
+        assert board.resource_holders is not None
+        board.resource_holders[job.pk] = job
+        board.set(job, holding=True)
+
+
+def is_exhausted(board: Board, resource: str) -> bool:
+    size = sizes(board).get(resource, 0)
+    return size > 0 and units_in_use(resource, held_claims(board)) >= size
+
+
+def lending_trees(board: Board, resource: str) -> set[int]:
+    """The top-level runs in which a container has a unit of the resource that it has not lent."""
+    claims = held_claims(board)
+    used = units_in_use(resource, claims)
+    return {
+        board.run_of(board.job(claim.job)).top_id
+        for claim in claims
+        if board.job(claim.job).embeds
+        and resource in claim.units
+        and units_in_use(resource, [*claims, Claim(0, {resource: 1}, (claim.job, *claim.ancestors))]) == used
+    }
+
+
+def deadlocked(board: Board) -> list[Job]:
+    """Waiters that form a ring, oldest first. It takes two containers that hold something to make one."""
+    if not board.environment.resources:
+        return []
+    lenders = [job for job in holders(board) if job.embeds]
+    if len(lenders) < 2:
+        return []
+    board.flush()
+    waiting = Job.objects.filter(
+        environment=board.environment,
+        lane__gt="",
+        lane__in=[str(Lane(Kind.RESOURCE, resource)) for resource in sizes(board)],
+        status=JobStatus.WAIT_RESOURCE,
+        run__root__in={board.run_of(job).top_id for job in lenders},
+    )
+    waiters = [claim_of(board, job) for job in board.jobs(waiting)]
+    jobs = [board.job(claim.job) for claim in ring(waiters, held_claims(board), sizes(board))]
+    return sorted(jobs, key=lambda job: (job.ready_at or board.now, job.pk))

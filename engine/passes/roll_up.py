@@ -1,0 +1,52 @@
+"""Keeps a run's status true to its jobs, in both directions: it ends with them, and reopens with them."""
+
+from engine.passes import mail
+from engine.passes.containers import follow_reopened
+from engine.passes.rearm import reopen
+from engine.rules.outcome import EndedJob, Outcome, outcome_of
+from scheduling.board import Board
+from scheduling.models import Run
+from scheduling.transitions import move_run
+
+
+def review_run(board: Board, run: Run) -> None:
+    if run.has_ended:
+        _review_ended(board, run)
+    elif run.open_jobs == 0 and (run.started or run.cancelled or not run.is_nested):
+        outcome = _outcome(board, run)
+        description = outcome.description or (run.description if run.cancelled else "")
+        values = {"description": description, "fault": outcome.fault, "output": mail.results(board, run)}
+        move_run(board, run, outcome.status, reason=description, **values)
+        if parent := board.parent_of(run):
+            board.review(parent)
+
+
+def _review_ended(board: Board, run: Run) -> None:
+    parent = board.parent_of(run)
+    outcome = None if run.open_jobs else _outcome(board, run)
+    if outcome is None or outcome.status != run.status:
+        reopen(board, run, "An operator acted on one of its jobs.")
+        if parent:
+            follow_reopened(board, parent)
+    elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
+        # It has failed still, but another job is now the one at fault.
+        board.set(run, description=outcome.description, fault=outcome.fault)
+        if parent and parent.has_ended and parent.inherited_failure and not parent.resolved:
+            board.set(parent, description=run.description, fault=run.fault)
+            board.changed_outcomes.append(parent)
+            board.review(board.run_of(parent))
+
+
+def _outcome(board: Board, run: Run) -> Outcome:
+    jobs = [
+        EndedJob(
+            board.path_of(job),
+            job.status,
+            job.allows_failure,
+            job.description,
+            job.inherited_failure,
+            job.fault,
+        )
+        for job in board.jobs_of(run)
+    ]
+    return outcome_of(jobs, cancelled=run.cancelled)

@@ -1,0 +1,75 @@
+"""Works through the board's agenda until nothing more follows from what has changed. It starts nothing."""
+
+from engine.passes.containers import review_container
+from engine.passes.deferral import review_deferred
+from engine.passes.faulty_rows import blaming
+from engine.passes.roll_up import review_run
+from engine.passes.stopping import live_runs_beneath, reap
+from engine.passes.timers import watch_lateness, watch_timeout
+from engine.passes.waiting import review_held, review_not_run, review_waiting
+from engine.rules.lanes import BUILD_LANE
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.needs import Answer, answer
+from scheduling.rules.statuses import ACTIVE, UNSTARTED, WAITING, JobStatus
+from workflows.rules.task_definition import JobType
+
+
+def settle(board: Board) -> None:
+    # Runs come last: a run is judged only once its jobs have stopped changing.
+    while board.changed_outcomes or board.jobs_to_review or board.runs_to_review:
+        if board.changed_outcomes:
+            job = board.changed_outcomes.popleft()
+            with blaming(job):
+                _spread(board, job)
+        elif board.jobs_to_review:
+            _, job = board.jobs_to_review.popitem(last=False)
+            with blaming(job):
+                _review_job(board, job)
+        else:
+            _, run = board.runs_to_review.popitem(last=False)
+            if not run.set_aside:
+                with blaming(run):
+                    review_run(board, run)
+
+
+def _spread(board: Board, job: Job) -> None:
+    """A job has ended, has ended differently, or waits again."""
+    for successor in board.jobs_at(board.run_of(job), job.successor_positions):
+        if _is_affected(successor, job):
+            board.review(successor)
+    if job.embeds and job.has_ended and not job.set_aside:
+        for nested in live_runs_beneath(board, job):
+            reap(board, nested)
+
+
+def _is_affected(successor: Job, job: Job) -> bool:
+    """False for a job that still waits for another, so that a wide fan-in is not read at every ending."""
+    if successor.status not in UNSTARTED:
+        return successor.status == JobStatus.NOT_RUN
+    return successor.awaited in (None, job.position) or any(
+        answer(need.when, job.as_predecessor()) is Answer.NEVER
+        for need in successor.predecessors
+        if job.position in need.positions
+    )
+
+
+def _review_job(board: Board, job: Job) -> None:
+    was_due = job.due_at is not None and job.due_at <= board.now
+    board.set(job, due_at=None)
+    if job.set_aside:
+        return
+    if job.status in WAITING:
+        review_waiting(board, job)
+        if job.lane == BUILD_LANE:
+            review_deferred(board, job, overdue=was_due)
+    elif job.status == JobStatus.ON_HOLD:
+        review_held(board, job)
+    elif job.status == JobStatus.NOT_RUN:
+        review_not_run(board, job)
+    elif job.status in ACTIVE and job.type == JobType.CONTAINER:
+        review_container(board, job)
+    if job.status in ACTIVE and job.embeds:
+        watch_timeout(board, job)
+    if not job.has_ended:
+        watch_lateness(board, job)

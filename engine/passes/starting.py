@@ -1,0 +1,111 @@
+"""Starts one job that has everything it waited for."""
+
+from datetime import timedelta
+from typing import Any
+
+from engine.models import Attempt
+from engine.passes import mail, resources
+from engine.passes.containers import adopt
+from engine.passes.deferral import defer_to_builder
+from engine.passes.endings import conclude
+from engine.rules.attempts import Result
+from engine.rules.order import Order
+from engine.rules.rerun import HEAL
+from scheduling.board import Board
+from scheduling.models import Agent, Job
+from scheduling.rules.statuses import JobStatus
+from scheduling.transitions import move_job
+from workflows.rules.task_definition import JobType
+
+
+def start_on_platform(board: Board, job: Job) -> None:
+    if job.type == JobType.NULL:
+        begin(board, job)
+        conclude(board, job, Result(JobStatus.FINISHED_OK, output=mail.received(board, job)))
+    elif nested := board.nested_run(job):
+        resume = job.resume
+        begin(board, job)
+        adopt(board, job, nested, resume)
+    else:
+        defer_to_builder(board, job)
+
+
+def start_on_agent(board: Board, job: Job, agent: Agent) -> None:
+    attempt = Attempt(
+        job_id=job.pk,
+        environment_id=job.environment_id,
+        agent_id=agent.pk,
+        number=job.attempts + 1,
+        order=_order(board, job)._asdict(),
+        edited=job.edited,
+        takes_slot=job.type == JobType.COMMAND,
+        queued_at=board.now,
+    )
+    board.add(attempt)
+    # The history outlives the attempt, so it says what was sent where.
+    what = " ".join(str(job.task["parameters"].get(key, "")) for key in ("command", "path")).strip()
+    reason = f"Attempt {attempt.number} on agent '{agent.name}'{', as edited' if job.edited else ''}: {what}"
+    _leave_queue(board, job, JobStatus.STARTING, reason, attempt=attempt.pk)
+
+
+def begin(board: Board, job: Job) -> None:
+    """Start a job that runs on the platform itself."""
+    healing = job.resume == HEAL
+    timeout: timedelta | None = job.policy.timeout
+    _leave_queue(
+        board,
+        job,
+        JobStatus.RUNNING,
+        "",
+        attempts=job.attempts + (not healing),
+        started_at=job.started_at if healing and job.started_at else board.now,
+        deadline=board.now + timeout if timeout else None,
+        confirmed=False,
+    )
+
+
+def _leave_queue(board: Board, job: Job, status: JobStatus, reason: str, **values: Any) -> None:
+    resources.take(board, job)
+    move_job(
+        board,
+        job,
+        status,
+        reason=reason,
+        description="",
+        expansion_failed=False,
+        exit_code=None,
+        resume="",
+        not_before=None,
+        first_started_at=job.first_started_at or board.now,
+        **values,
+    )
+    board.review(job)
+
+
+def _order(board: Board, job: Job) -> Order:
+    run, policy = board.run_of(job), job.policy
+    parent = board.parent_of(run)
+    facts = {
+        "SCHEDULE_DATE": run.schedule_date.isoformat(),
+        "ENVIRONMENT": board.environment.name,
+        "WORKFLOW": run.workflow_name,
+        "RUN_ID": run.pk,
+        "JOB": job.name,
+        "ATTEMPT": job.attempts + 1,
+        "DEPTH": run.depth,
+        "PARENT_RUN_ID": parent.run_id if parent else "",
+    }
+    properties = run.environment_properties | run.properties | policy.properties
+    return Order(
+        type=job.type,
+        parameters=job.task["parameters"],
+        variables={"TZ": run.time_zone}
+        | properties
+        | {f"NESTFLOW_{key}": str(fact) for key, fact in facts.items()},
+        secrets=list(policy.secrets),
+        directory=policy.working_directory,
+        timeout=policy.timeout.total_seconds() if policy.timeout else None,
+        success_codes=list(policy.success_exit_codes),
+        input=mail.received(board, job),
+        family=run.family.hex,
+    )

@@ -1,0 +1,33 @@
+"""The clocks that run beside a job's status: lateness, and a container's timeout."""
+
+from engine.passes.stopping import stop_job
+from scheduling.appraisal import lateness_of
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.readiness import earliest
+from scheduling.rules.statuses import Stop
+from scheduling.transitions import flag_late
+from workflows.rules.values import format_duration
+
+
+def watch_lateness(board: Board, job: Job) -> None:
+    lateness = lateness_of(job, board.run_of(job), board.now)
+    if lateness.late != job.late:
+        flag_late(board, job, lateness.late)
+    board.set(job, due_at=earliest(job.due_at, lateness.look_again))
+
+
+def watch_timeout(board: Board, job: Job) -> None:
+    """A hold stops the clock. A command's timeout is not here: only its agent can judge that."""
+    if job.deadline is None or job.policy.timeout is None or job.stop:
+        return
+    nested = board.nested_run(job)
+    if board.run_of(job).is_holding or (nested and nested.held):
+        board.set(job, paused_at=job.paused_at or board.now)
+        return
+    deadline = job.deadline + (board.now - (job.paused_at or board.now))
+    board.set(job, deadline=deadline, paused_at=None)
+    if board.now >= deadline:
+        stop_job(board, job, Stop.TIMEOUT, f"Timed out after {format_duration(job.policy.timeout)}.")
+    else:
+        board.set(job, due_at=earliest(job.due_at, deadline))

@@ -1,0 +1,88 @@
+"""Works out what a job that has not started is waiting for."""
+
+from collections.abc import Iterator
+
+from engine.passes import mail, resources
+from engine.passes.endings import end
+from engine.passes.rearm import reset_beneath, unpark
+from engine.passes.stopping import park
+from engine.rules.attempts import Result
+from engine.rules.lanes import BUILD_LANE, Kind, Lane, lane_for, queue_reason
+from engine.rules.rerun import Mode
+from scheduling.appraisal import decision_for
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.needs import Answer, Verdict, combine, judge, judge_unbuilt
+from scheduling.rules.statuses import Fault, JobStatus
+from scheduling.transitions import move_job
+from workflows.rules.references import name_key
+
+
+def review_waiting(board: Board, job: Job) -> None:
+    verdict = dependencies_of(board, job)
+    decision = decision_for(job, board.run_of(job), verdict, board.now)
+    match decision.status:
+        case JobStatus.NOT_RUN:
+            park(board, job, JobStatus.NOT_RUN, decision.reason)
+        case JobStatus.MISSED_START_TIME:
+            board.set(job, expansion_failed=False)
+            end(board, job, Result(decision.status, decision.reason))
+        case JobStatus.SKIPPED:
+            end(board, job, Result(decision.status, job.description, output=mail.received(board, job)))
+        case _:
+            ready_at = (job.ready_at or board.now) if decision.queued else None
+            board.set(job, due_at=decision.look_again, awaited=verdict.awaited, ready_at=ready_at)
+            if not decision.ready:
+                move_job(board, job, decision.status, waiting_reason=decision.reason, lane="")
+            elif job.lane != BUILD_LANE:
+                enqueue(board, job)
+
+
+def review_held(board: Board, job: Job) -> None:
+    verdict = dependencies_of(board, job)
+    if verdict.answer is Answer.NEVER and not job.forced:
+        park(board, job, JobStatus.NOT_RUN, verdict.reason)
+
+
+def review_not_run(board: Board, job: Job) -> None:
+    """It waits again as soon as what ruled it out has been mended."""
+    if board.run_of(job).cancelled:
+        return
+    verdict = dependencies_of(board, job)
+    if verdict.answer is Answer.NEVER:
+        board.set(job, description=verdict.reason)
+        return
+    reason = "Its dependencies can be met again."
+    unpark(board, job, reason)
+    if job.embeds:
+        reset_beneath(board, job, Mode.REVIVE, reason)
+
+
+def enqueue(board: Board, job: Job) -> None:
+    """Put a job that is ready into the lane of what it needs next."""
+    if problem := resources.impossible_need(board, job):
+        board.set(job, expansion_failed=False)
+        end(board, job, Result(JobStatus.INITIALIZATION_ERROR, problem, Fault.NOT_LAUNCHED.value))
+        return
+    if resource := resources.first_lacking(board, job):
+        status, lane = JobStatus.WAIT_RESOURCE, Lane(Kind.RESOURCE, name_key(resource))
+        reason = f"Waiting for the resource '{resource}'."
+    else:
+        status, lane = JobStatus.WAIT_TO_START, lane_for(job.type, job.policy.pool, job.agent)
+        reason = queue_reason(lane, job.policy.pool, job.agent)
+    move_job(board, job, status, waiting_reason=reason, lane=str(lane))
+    board.newly_queued[job.pk] = job
+
+
+def dependencies_of(board: Board, job: Job) -> Verdict:
+    return combine(_verdicts(board, job))
+
+
+def _verdicts(board: Board, job: Job) -> Iterator[Verdict]:
+    run, needs = board.run_of(job), job.predecessors
+    board.jobs_at(run, (position for need in needs for position in need.positions))
+    for need in needs:
+        if not need.copies:
+            yield judge_unbuilt(need)
+        for predecessor in board.jobs_at(run, need.positions):
+            yield judge(need.when, predecessor.as_predecessor())

@@ -1,0 +1,27 @@
+"""When a job that has just ended starts again by itself."""
+
+from datetime import datetime, timedelta
+
+from scheduling.rules.timetable import Timetable
+from workflows.rules.job_definition import Repeat, Retry
+from workflows.rules.values import MAX_DURATION
+
+
+def next_retry(retry: Retry | None, used: int, now: datetime) -> datetime | None:
+    if retry is None or used >= retry.times:
+        return None
+    # Capped so that a long run of retries cannot overflow.
+    seconds = retry.delay.total_seconds() * retry.backoff ** min(used, 100)
+    return now + timedelta(seconds=min(seconds, MAX_DURATION.total_seconds()))
+
+
+def next_cycle(
+    repeat: Repeat | None, cycles: int, first_start: datetime, now: datetime, timetable: Timetable
+) -> datetime | None:
+    """The first start after `now`, so that cycles neither overlap nor catch up. `cycles` have ended."""
+    if repeat is None or (repeat.times is not None and cycles >= repeat.times):
+        return None
+    if repeat.every is None:
+        return min((start for start in map(timetable.at, repeat.at) if start > now), default=None)
+    start = first_start + repeat.every * ((now - first_start) // repeat.every + 1)
+    return start if repeat.until is None or start <= timetable.at(repeat.until) else None

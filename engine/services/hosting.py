@@ -1,0 +1,56 @@
+"""The two ways that a single process is the whole platform."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self
+
+from django.conf import settings
+
+from engine.services.engine_lock import take_engine_lock
+from engine.services.options import DEFAULT_SLOTS
+
+if TYPE_CHECKING:
+    from engine.services.platform import Platform
+
+
+@contextmanager
+def whole_platform(
+    *, host: str = "127.0.0.1", port: int = 8000, slots: int = DEFAULT_SLOTS, say: Callable[[str], None]
+) -> Iterator["Platform"]:
+    from engine.services.platform import Platform
+
+    with Platform(say) as platform:
+        platform.claim_data_folder()
+        # The port first: if it is taken, no job should have been started.
+        platform.start_web(host, port)
+        platform.start_own_agent(slots)
+        platform.start_scheduler()
+        yield platform
+
+
+class GuestEngine:
+    """An engine for as long as one command needs it, on an embedded installation that has none."""
+
+    def __init__(self) -> None:
+        self._platform: Platform | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._platform and (running := self._platform.stop_agent()):
+            from engine.services.platform import still_running
+
+            print(still_running(running), file=sys.stderr)
+
+    def host_if_vacant(self) -> None:
+        if self._platform or not (settings.EMBEDDED_DATABASE and settings.EMBEDDED_BROKER):
+            return
+        if lock := take_engine_lock():
+            # Imported late: Celery is slow to load, and a command that finds an engine never needs it.
+            from engine.services.platform import Platform
+
+            self._platform = Platform(say=print, engine_lock=lock)
+            self._platform.start_own_agent(DEFAULT_SLOTS)
+            self._platform.start_scheduler()

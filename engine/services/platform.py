@@ -1,0 +1,111 @@
+"""The services that one process hosts: any mix of web, scheduler and agent."""
+
+import signal
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from typing import IO, Self
+
+from django.conf import settings
+
+from config.celery import make_app
+from config.hints import Queue, agent_queue
+from engine.agents.registration import register
+from engine.agents.spool import Spool
+from engine.agents.supervisor import Replaced, Supervisor
+from engine.services.engine_lock import take_engine_lock
+from engine.services.outages import surviving_outage
+from engine.services.workers import start_beat, start_thread, start_worker
+from scheduling.models.agent import EVERY
+from workflows.rules.errors import Refusal
+
+WORKER_THREADS = {Queue.PASSES: 3, Queue.BUILDS: 3, Queue.NOTIFICATIONS: 2}
+LEAVING_SECONDS = 3
+
+
+class Platform:
+    """Leaving is as safe as crashing: nothing is drained, and running commands carry on by themselves."""
+
+    def __init__(self, say: Callable[[str], None], engine_lock: IO[str] | None = None) -> None:
+        self.stopping = threading.Event()
+        self._say = say
+        self._engine_lock = engine_lock
+        self._agent: tuple[Supervisor, threading.Thread] | None = None
+        self._failure: Refusal | None = None
+
+    def __enter__(self) -> Self:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.stopping.set())
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        running = self.stop_agent()
+        if error_type is None:
+            self._say(f"Stopped. {still_running(running)}")
+
+    def serve_until_stopped(self) -> None:
+        self.stopping.wait()
+        if self._failure:
+            raise self._failure
+
+    def claim_data_folder(self) -> None:
+        if settings.EMBEDDED_BROKER and self._engine_lock is None:
+            self._engine_lock = take_engine_lock()
+            if self._engine_lock is None:
+                message = f"An engine is already running on the data folder {settings.HOME}. Stop it first."
+                raise Refusal(message, code="engine_running")
+
+    def start_web(self, host: str, port: int) -> None:
+        from engine.services.web import bind
+
+        server, address = bind(host, port)
+        start_thread("web", server.run)
+        self._say(f"Nestflow is serving at {address}")
+
+    def start_scheduler(self) -> None:
+        self.claim_data_folder()
+        for queue, threads in WORKER_THREADS.items():
+            start_worker(make_app(str(queue)), queue, threads)
+        start_beat()
+
+    def start_own_agent(self, slots: int) -> None:
+        # A container's host name changes at each start, and the embedded agent must find its spool again.
+        name = "local" if settings.EMBEDDED_DATABASE else socket.gethostname()
+        self.start_agent(name, pools=[EVERY], environments=[EVERY], slots=slots)
+
+    def start_agent(
+        self, name: str, *, pools: Sequence[str], environments: Sequence[str], slots: int
+    ) -> None:
+        spool = Spool(settings.HOME, name)
+        agent = register(name, pools=pools, environments=environments, slots=slots, spool=spool.identity)
+        supervisor = Supervisor(agent, spool)
+        app = make_app(agent_queue(agent.pk))
+        app.task(name="nestflow.launch", shared=False)(surviving_outage()(lambda: supervisor.launch_queued()))
+        app.task(name="nestflow.check_in", shared=False)(lambda: supervisor.ask_to_check_in())
+        start_worker(app, "agent", threads=1)
+        self._agent = supervisor, start_thread("supervisor", lambda: self._supervise(supervisor))
+
+    def stop_agent(self) -> int:
+        """Returns how many commands it leaves running."""
+        if self._agent is None:
+            return 0
+        supervisor, thread = self._agent
+        supervisor.leave()
+        thread.join(LEAVING_SECONDS)
+        return supervisor.running
+
+    def _supervise(self, supervisor: Supervisor) -> None:
+        try:
+            supervisor.supervise()
+        except Replaced:
+            self._failure = Refusal(
+                f"Another agent has taken the name '{supervisor.agent.name}', so this one stops."
+            )
+            self.stopping.set()
+
+
+def still_running(commands: int) -> str:
+    if commands == 0:
+        return "0 commands are still running."
+    count = "1 command is" if commands == 1 else f"{commands} commands are"
+    return f"{count} still running, to be picked up at the next start."

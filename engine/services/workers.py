@@ -1,0 +1,43 @@
+"""Celery workers and beat as threads, so that one process can hold any mix of them."""
+
+import threading
+from collections.abc import Callable
+
+from celery import Celery
+from celery.beat import EmbeddedService
+
+from config import hints
+from config.celery import make_app
+from engine.tasks import TIMERS
+
+
+def start_worker(app: Celery, name: str, threads: int) -> None:
+    hints.hosting.set()
+    worker = app.WorkController(
+        hostname=f"{name}@nestflow",
+        pool_cls="solo" if threads == 1 else "threads",
+        concurrency=threads,
+        # Celery has one event loop per process, and a process here has several workers.
+        use_eventloop=False,
+        without_heartbeat=True,
+        without_gossip=True,
+        without_mingle=True,
+    )
+    start_thread(name, worker.start)
+
+
+def start_beat() -> None:
+    app = make_app()
+    app.conf.beat_schedule = {
+        name: {"task": f"nestflow.{name}", "schedule": seconds, "options": {"queue": str(queue)}}
+        for name, queue, seconds in TIMERS
+    }
+    for name, queue, _ in TIMERS:
+        hints.hint(queue, name)
+    EmbeddedService(app, thread=True).start()
+
+
+def start_thread(name: str, work: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=work, name=name, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,71 @@
+"""The Celery tasks. Each only looks at the database, so one that is lost, late or doubled does no harm."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+from celery import shared_task
+from django.utils import timezone
+
+from config.hints import Queue, wake
+from deployments.models import Environment
+from engine import build_beneath as builder
+from engine import reaper
+from engine.models import Pulse
+from engine.passes import run_pass as passes
+from engine.services.coalescing import Coalescer
+from engine.services.outages import surviving_outage
+
+# Task, queue and seconds between runs. Each also runs when a scheduler starts.
+TIMERS = [
+    ("tick", Queue.PASSES, 0.5),
+    ("reap", Queue.PASSES, 2.0),
+    ("reconcile", Queue.BUILDS, 60.0),
+]
+
+_running = Coalescer()
+
+
+def task(work: Callable[..., None]) -> Callable[..., None]:
+    """Register `work` with Celery. Calls with equal arguments coalesce, so a backlog costs one run."""
+
+    @wraps(work)
+    def coalesced(*args: Any) -> None:
+        with surviving_outage():
+            _running.run((work, args), partial(work, *args))
+
+    shared_task(name=f"nestflow.{work.__name__}", typing=False)(coalesced)
+    return coalesced
+
+
+@task
+def run_pass(environment_id: int) -> None:
+    passes.run_pass(environment_id)
+
+
+@task
+def tick() -> None:
+    for environment_id in _environments():
+        wake(environment_id)
+
+
+@task
+def build_beneath(job_id: int) -> None:
+    builder.build_beneath(job_id)
+
+
+@task
+def reap() -> None:
+    now = timezone.now()
+    reaper.give_up_on_silent_agents(now, platform_up_since=Pulse.beat(now))
+    reaper.void_unclaimed(now)
+
+
+@task
+def reconcile() -> None:
+    for environment_id in _environments():
+        reaper.reconcile(environment_id)
+
+
+def _environments() -> list[int]:
+    return list(Environment.objects.values_list("pk", flat=True))
