@@ -8,6 +8,7 @@ import textwrap
 from typing import NoReturn
 
 import django
+import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import ManagementUtility, get_commands, load_command_class
 
@@ -21,6 +22,8 @@ OWN_APPS = {"workflows", "deployments", "scheduling", "engine"}
 
 def main() -> NoReturn:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    if sys.argv[1:2] == ["demo"] and not os.environ.get("NESTFLOW_HOME"):
+        _use_demo_installation()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -49,6 +52,12 @@ def run(arguments: list[str]) -> int:
             raise
         return stop.code or ExitStatus.OK
     return ExitStatus.OK
+
+
+def _use_demo_installation() -> None:
+    """The demo overwrites runs, so it keeps away from the user's own data folder and servers."""
+    home = platformdirs.user_data_dir("nestflow-demo")
+    os.environ.update(NESTFLOW_HOME=home, NESTFLOW_DATABASE_URL="", NESTFLOW_BROKER_URL="")
 
 
 def _dispatch(name: str, *arguments: str) -> None:

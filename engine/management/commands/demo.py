@@ -1,0 +1,59 @@
+import shlex
+import threading
+from argparse import ArgumentParser
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+
+from config import command
+from config.bundled import bundled
+from deployments.environments import find_environment
+from engine.apply import apply
+from engine.services.hosting import whole_platform
+from engine.services.options import add_server_options
+from engine.terminal.following import follow
+from engine.terminal.starting import runs_to_follow, unfinished_runs
+from engine.terminal.verdict import verdict
+from engine.terminal.views import progress_view
+from scheduling.build import BuildRequest
+from workflows.lookup import find_workflow
+
+EXAMPLE = "NightlyClose"
+
+
+class Stopped(Exception):
+    """The platform was told to stop before the example ended."""
+
+
+class Command(command.Command):
+    help = "Start everything with the examples loaded, and run one of them in view."
+    takes_json = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_server_options(parser)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        with whole_platform(host=host, port=port, say=self.say) as platform:
+            with suppress(Stopped):
+                self._run_example(platform.stopping)
+            platform.serve_until_stopped()
+
+    def _run_example(self, stopping: threading.Event) -> None:
+        def check() -> None:
+            if stopping.is_set():
+                raise Stopped
+
+        environment = find_environment()
+        apply([bundled("examples")], actor=self.actor, deploy_to=environment.name)
+        request = BuildRequest(find_workflow(EXAMPLE), environment)
+        runs = runs_to_follow(self, replace(request, overwrite=not unfinished_runs(request)))
+        follow(progress_view(self, runs), each_poll=check)
+        self.say("\n".join(map(verdict, runs)))
+        self.say(
+            "\nStill serving; Ctrl-C stops it. To look around from another shell:\n"
+            f"  export NESTFLOW_HOME={shlex.quote(str(settings.HOME))}\n"
+            f"  nestflow runs show {runs[0].pk}\n"
+            f"  nestflow jobs logs '{EXAMPLE}\\Consolidate'"
+        )

@@ -1,0 +1,78 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from config import command
+from config.command import ExitStatus
+from config.printable import printable
+from engine.apply import apply
+from engine.presenters.documents import present_run
+from engine.services.hosting import GuestEngine
+from engine.terminal.building import add_build_options, build_request
+from engine.terminal.following import add_timeout, follow, how_to_follow
+from engine.terminal.starting import runs_to_follow
+from engine.terminal.verdict import verdict
+from engine.terminal.views import progress_view
+from scheduling.models import Run
+from workflows.files import SUFFIXES
+from workflows.lookup import find_workflow
+from workflows.models import Workflow
+from workflows.rules.errors import NotFound, Refusal
+
+
+class Command(command.Command):
+    help = "Build a workflow, or the first one in a file, and watch it to its end."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("target", metavar="NAME|FILE", help="a workflow, or a file to apply and deploy")
+        add_build_options(parser)
+        add_timeout(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        workflow = self._workflow(options["target"], options["env"])
+        runs = runs_to_follow(self, build_request(workflow, options))
+        with GuestEngine() as engine:
+            try:
+                view = progress_view(self, runs)
+                status = follow(view, timeout=options["timeout"], each_poll=engine.host_if_vacant)
+            except KeyboardInterrupt:
+                self._leave(runs, "Interrupted.")
+                raise
+        if self.as_json:
+            documents = [present_run(run) for run in runs]
+            self.report(documents if len(documents) > 1 else documents[0], "")
+        else:
+            self.say("\n".join(map(verdict, runs)))
+        if status == ExitStatus.TIMED_OUT:
+            self._leave(runs, "The timeout has passed.")
+        self.exit(status)
+
+    def _workflow(self, target: str, environment: str) -> Workflow:
+        path = Path(target)
+        if path.suffix.lower() not in SUFFIXES:
+            try:
+                return find_workflow(target)
+            except NotFound:
+                if not os.path.lexists(target):
+                    raise
+        return self._apply(path, environment)
+
+    def _apply(self, path: Path, environment: str) -> Workflow:
+        with transaction.atomic():
+            report = apply([path], actor=self.actor, deploy_to=environment)
+            runnable = [workflow for workflow in report.workflows if not workflow.sub_workflow]
+            if not runnable:
+                raise Refusal(
+                    f"{path} has no workflow to run: a sub-workflow runs only inside another. "
+                    "Store it with `nestflow apply`.",
+                    code="nothing_to_run",
+                )
+        for warning in report.warnings:
+            self.warn(warning)
+        return find_workflow(runnable[0].id)
+
+    def _leave(self, runs: list[Run], why: str) -> None:
+        self.stderr.write(printable(f"{why} {how_to_follow(runs)}"), style_func=str)

@@ -1,0 +1,99 @@
+from argparse import ArgumentParser
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+from rich.console import Group
+from rich.table import Table
+
+from config import command
+from deployments.environments import find_environment
+from engine.lookup import find_run
+from engine.presenters.documents import Document, present_run, present_runs
+from engine.presenters.tree import RunTree
+from engine.terminal.building import deletion_lines, expansion_counts, failure_lines
+from engine.terminal.drawing import draw
+from engine.terminal.following import add_timeout, follow
+from engine.terminal.outline import outline
+from engine.terminal.verdict import fault_lines
+from engine.terminal.views import QuietView
+from engine.terminal.wording import duration, styled_status
+from scheduling.delete import delete_run
+from scheduling.expand import expand
+from scheduling.models import Run
+
+
+class Command(command.Command):
+    help = "List runs, show one as a tree, wait for it or act on it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        listing = self.add_subcommand(parser, "list", self.list_runs, "List the runs of a schedule date.")
+        self.add_env(listing)
+        self.add_date(listing)
+        listing.add_argument("--nested", action="store_true", help="include nested runs")
+        self.add_verb(parser, "show", self.show, "Show a run with everything beneath it.")
+        add_timeout(self.add_verb(parser, "wait", self.wait, "Wait for a run to end, then show it."))
+        self.add_verb(parser, "expand", self.expand, "Build the nested runs that its containers lack.")
+        self.add_verb(parser, "delete", self.delete, "Delete a run with everything beneath it.")
+
+    def add_verb(
+        self, parser: CommandParser, name: str, handler: Callable[..., None], help: str
+    ) -> ArgumentParser:
+        """Add a subcommand that takes a run's ID, and calls `handler(run, **options)`."""
+
+        def with_run(**options: Any) -> None:
+            handler(find_run(options["id"], options["env"], options["date"]), **options)
+
+        verb = self.add_subcommand(parser, name, with_run, help)
+        verb.add_argument("id", metavar="ID", help="the run's id, name or hierarchy path")
+        self.add_env(verb)
+        self.add_date(verb)
+        return verb
+
+    def list_runs(self, *, env: str, date: date | None, nested: bool, **_: Any) -> None:
+        environment = find_environment(env)
+        on = date or environment.today(timezone.now())
+        runs = Run.objects.filter(environment=environment, schedule_date=on).order_by("pk")
+        documents = present_runs(runs if nested else runs.filter(parent_job=None))
+        nothing = f"Nothing is built in {environment.name} for {on}. --date and --env look elsewhere."
+        self.report(documents, _table(documents) if documents else nothing)
+
+    def show(self, run: Run, **_: Any) -> None:
+        if self.as_json:
+            self.report(present_run(run), "")
+            return
+        tree = RunTree(run)
+        width = self.console.width if self.console.is_terminal else None
+        self.say(Group(*draw(outline(tree), ids=True, width=width)))
+        self.say("\n".join(fault_lines(tree)))
+
+    def wait(self, run: Run, *, timeout: float | None, **_: Any) -> None:
+        status = follow(QuietView(self, [run]), timeout=timeout)
+        self.show(run)
+        self.exit(status)
+
+    def expand(self, run: Run, **_: Any) -> None:
+        report = expand(run, actor=self.actor)
+        lines = [f"{run.name}: {expansion_counts(report)}.", *failure_lines(report)]
+        self.report(report.document(), "\n".join(lines))
+
+    def delete(self, run: Run, **_: Any) -> None:
+        report = delete_run(run, actor=self.actor)
+        self.report(report.document(), "\n".join(deletion_lines(report)))
+
+
+def _table(runs: list[Document]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("ID", "RUN", "DATE", "STATUS", "TOOK"):
+        table.add_column(heading, overflow="fold", no_wrap=heading != "RUN")
+    for run in runs:
+        table.add_row(
+            str(run["id"]),
+            run["hierarchy_path"] or run["name"],
+            str(run["schedule_date"]),
+            styled_status(run["status"]),
+            duration(run["started_at"], run["finished_at"]),
+        )
+    return table

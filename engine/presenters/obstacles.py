@@ -1,0 +1,29 @@
+"""What keeps a run from going on by itself, for whoever is waiting for it."""
+
+from collections.abc import Iterator
+
+from django.db.models import Min
+
+from engine.presenters.tree import runs_of_tree
+from engine.presenters.waiting import NO_ENGINE, Circumstances
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import JobStatus, RunStatus
+
+MOST_NAMED = 3
+
+
+def obstacles(run: Run) -> Iterator[str]:
+    """Reads a few rows and never the whole tree, so it can be asked every second."""
+    circumstances, runs = Circumstances(run.environment_id), runs_of_tree(run)
+    jobs = Job.objects.filter(run__in=runs).select_related("run")
+    if circumstances.engine_is_alive:
+        one_per_lane = jobs.filter(lane__gt="").values("lane").annotate(first=Min("pk")).values("first")
+        yield from filter(None, map(circumstances.missing_agent, Job.objects.filter(pk__in=one_per_lane)))
+    else:
+        yield NO_ENGINE
+    for held in runs.filter(status=RunStatus.ON_HOLD).order_by("pk")[:MOST_NAMED]:
+        yield f"{held.path or held.name} is on hold, and waits to be released."
+    for job in jobs.filter(status=JobStatus.ON_HOLD).order_by("pk")[:MOST_NAMED]:
+        yield f"{job.run.names.path_to(job.name)} is on hold, and waits to be released."
+    if first := jobs.filter(status=JobStatus.WAIT_START_TIME).order_by("due_at", "pk").first():
+        yield f"{first.run.names.path_to(first.name)}: {first.waiting_reason}"

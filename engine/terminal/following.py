@@ -1,0 +1,71 @@
+"""Waits for runs to end, keeping a view of them up to date."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from time import monotonic, sleep
+
+from config.command import ExitStatus
+from engine.presenters.obstacles import obstacles
+from engine.presenters.tree import deleted_meanwhile
+from engine.terminal.views import QuietView
+from scheduling.models import Run
+from scheduling.rules.statuses import RUN_ENDED, RunStatus
+
+POLL_SECONDS = 0.05
+OBSTACLE_SECONDS = 1.0
+
+
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout", type=_seconds, metavar="S", help="stop waiting after S seconds; the run goes on"
+    )
+
+
+def follow(
+    view: QuietView, *, timeout: float | None = None, each_poll: Callable[[], object] = lambda: None
+) -> ExitStatus:
+    """Until every run of the view has ended or the time is up."""
+    deadline = monotonic() + (math.inf if timeout is None else timeout)
+    # Not at once: an engine that has only just started is not yet known to be alive.
+    next_look = monotonic() + OBSTACLE_SECONDS
+    with view:
+        while True:
+            each_poll()
+            statuses = _statuses(view.runs)
+            ended, timed_out = statuses <= RUN_ENDED, monotonic() >= deadline
+            if ended:
+                view.show_obstacles([])
+            elif timed_out or monotonic() >= next_look:
+                view.show_obstacles(list(dict.fromkeys(each for run in view.runs for each in obstacles(run))))
+                next_look = monotonic() + OBSTACLE_SECONDS
+            view.update(final=ended or timed_out)
+            if ended:
+                return ExitStatus.OK if statuses == {RunStatus.COMPLETED} else ExitStatus.NOT_COMPLETED
+            if timed_out:
+                return ExitStatus.TIMED_OUT
+            sleep(POLL_SECONDS)
+
+
+def how_to_follow(runs: Sequence[Run]) -> str:
+    return "\n".join(
+        f"{run.name} goes on whenever an engine is running. To follow it: nestflow runs wait {run.pk}"
+        for run in Run.objects.filter(pk__in=[run.pk for run in runs], finished_at=None).order_by("pk")
+    )
+
+
+def _statuses(runs: Sequence[Run]) -> set[str]:
+    found = dict(Run.objects.filter(pk__in=[run.pk for run in runs]).values_list("pk", "status"))
+    for run in runs:
+        if run.pk not in found:
+            raise deleted_meanwhile(run)
+    return set(found.values())
+
+
+def _seconds(text: str) -> float:
+    try:
+        if (seconds := float(text)) >= 0:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
