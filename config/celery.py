@@ -32,11 +32,10 @@ def make_app(*queues: str) -> Celery:
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_disable_rate_limits=True,
-        beat_scheduler="celery.beat:Scheduler",
         result_expires=None,
     )
     if settings.EMBEDDED_BROKER:
-        app.conf.broker_transport = "config.memory_transport:Transport"
+        app.conf.update(broker_url="memory://localhost", broker_transport="config.memory_transport:Transport")
     return app
 
 

@@ -20,8 +20,10 @@ class Channel(memory.Channel):
 
 class Transport(memory.Transport):
     Channel = Channel
+    channels: Any
+    cycle: Any
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         with arrival:
             if not arrival.wait_for(lambda: any(channel.has_message() for channel in self.channels), timeout):
                 raise TimeoutError

@@ -11,6 +11,7 @@ from config.hints import Queue, wake
 from deployments.models import Environment
 from engine import build_beneath as builder
 from engine import reaper
+from engine.agents.supervisor import Supervisor
 from engine.models import Pulse
 from engine.passes import run_pass as passes
 from engine.services.coalescing import Coalescer
@@ -23,6 +24,8 @@ TIMERS = [
     ("reconcile", Queue.BUILDS, 60.0),
 ]
 
+# The agent that this process hosts, if any.
+supervisors: list[Supervisor] = []
 _running = Coalescer()
 
 
@@ -65,6 +68,18 @@ def reap() -> None:
 def reconcile() -> None:
     for environment_id in _environments():
         reaper.reconcile(environment_id)
+
+
+@task
+def launch() -> None:
+    for supervisor in supervisors:
+        supervisor.launch_queued()
+
+
+@task
+def check_in() -> None:
+    for supervisor in supervisors:
+        supervisor.ask_to_check_in()
 
 
 def _environments() -> list[int]:

@@ -1,5 +1,7 @@
 """A container adopts its nested run, and ends when that does."""
 
+from typing import Any
+
 from engine.passes import mail
 from engine.passes.endings import conclude
 from engine.passes.rearm import rearm, reset_run
@@ -19,7 +21,7 @@ def adopt(board: Board, job: Job, nested: Run, resume: str) -> None:
         start_run(board, nested, input=mail.received(board, job))
 
 
-def start_run(board: Board, run: Run, **values: object) -> None:
+def start_run(board: Board, run: Run, **values: Any) -> None:
     move_open_run(board, run, started=True, started_at=run.started_at or board.now, due_at=None, **values)
 
 

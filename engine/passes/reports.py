@@ -55,8 +55,15 @@ def _queue_again(board: Board, job: Job, attempt: Attempt) -> None:
     elif board.run_of(job).cancelled:
         conclude(board, job, Result(JobStatus.CANCELLED, board.run_of(job).description))
     else:
-        values = NO_RESULT | {"holding": False, "attempt": None}
-        move_job(board, job, JobStatus.WAIT_TO_START, reason=attempt.detail, **values)
+        move_job(
+            board,
+            job,
+            JobStatus.WAIT_TO_START,
+            reason=attempt.detail,
+            holding=False,
+            attempt=None,
+            **NO_RESULT,
+        )
         board.review(job)
 
 

@@ -8,14 +8,13 @@ from typing import IO, Self
 
 from django.conf import settings
 
-from config.celery import make_app
 from config.hints import Queue, agent_queue
 from engine.agents.registration import register
 from engine.agents.spool import Spool
 from engine.agents.supervisor import Replaced, Supervisor
 from engine.services.engine_lock import take_engine_lock
-from engine.services.outages import surviving_outage
 from engine.services.workers import start_beat, start_thread, start_worker
+from engine.tasks import supervisors
 from scheduling.models.agent import EVERY
 from workflows.rules.errors import Refusal
 
@@ -65,7 +64,7 @@ class Platform:
     def start_scheduler(self) -> None:
         self.claim_data_folder()
         for queue, threads in WORKER_THREADS.items():
-            start_worker(make_app(str(queue)), queue, threads)
+            start_worker(queue.value, threads)
         start_beat()
 
     def start_own_agent(self, slots: int) -> None:
@@ -79,10 +78,8 @@ class Platform:
         spool = Spool(settings.HOME, name)
         agent = register(name, pools=pools, environments=environments, slots=slots, spool=spool.identity)
         supervisor = Supervisor(agent, spool)
-        app = make_app(agent_queue(agent.pk))
-        app.task(name="nestflow.launch", shared=False)(surviving_outage()(lambda: supervisor.launch_queued()))
-        app.task(name="nestflow.check_in", shared=False)(lambda: supervisor.ask_to_check_in())
-        start_worker(app, "agent", threads=1)
+        supervisors.append(supervisor)
+        start_worker(agent_queue(agent.pk), threads=1)
         self._agent = supervisor, start_thread("supervisor", lambda: self._supervise(supervisor))
 
     def stop_agent(self) -> int:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from waitress import create_server
+from waitress.server import create_server
 
 from config.wsgi import application
 from workflows.rules.errors import Refusal

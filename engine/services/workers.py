@@ -3,18 +3,20 @@
 import threading
 from collections.abc import Callable
 
-from celery import Celery
-from celery.beat import EmbeddedService
+from celery.beat import EmbeddedService, Scheduler
 
 from config import hints
 from config.celery import make_app
 from engine.tasks import TIMERS
 
 
-def start_worker(app: Celery, name: str, threads: int) -> None:
+def start_worker(queue: str, threads: int) -> None:
     hints.hosting.set()
+    app = make_app(queue)
+    # A pool looks tasks up in the default app. Every app has them all.
+    app.set_default()
     worker = app.WorkController(
-        hostname=f"{name}@nestflow",
+        hostname=f"{queue}@nestflow",
         pool_cls="solo" if threads == 1 else "threads",
         concurrency=threads,
         # Celery has one event loop per process, and a process here has several workers.
@@ -23,7 +25,7 @@ def start_worker(app: Celery, name: str, threads: int) -> None:
         without_gossip=True,
         without_mingle=True,
     )
-    start_thread(name, worker.start)
+    start_thread(queue, worker.start)
 
 
 def start_beat() -> None:
@@ -34,7 +36,8 @@ def start_beat() -> None:
     }
     for name, queue, _ in TIMERS:
         hints.hint(queue, name)
-    EmbeddedService(app, thread=True).start()
+    # The default scheduler keeps a file of its own; here the timers are all that there is to know.
+    EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
 
 
 def start_thread(name: str, work: Callable[[], object]) -> threading.Thread:

@@ -94,7 +94,7 @@ class Planner:
         name = served.name
         for start, ancestor in enumerate(setting.ancestors):
             if ancestor.id == served.workflow_id or matches(reference, ancestor.id, ancestor.name):
-                ring = " → ".join(f"'{each.name}'" for each in (*setting.ancestors[start:], served))
+                ring = " → ".join([*(f"'{each.name}'" for each in setting.ancestors[start:]), f"'{name}'"])
                 raise CannotExpand(f"Circular workflow reference detected: {ring}", name)
         if setting.depth > self._limits.depth:
             raise CannotExpand(

@@ -5,10 +5,8 @@ from workflows.rules.errors import Invalid
 
 
 def declared_properties(definition: WorkflowDefinition) -> set[str]:
-    names = set(definition.properties)
-    for holder in (*definition.instances, *definition.jobs):
-        names.update(holder.properties)
-    return names
+    instances = (instance.properties for instance in definition.instances)
+    return set(definition.properties).union(*instances, *(job.properties for job in definition.jobs))
 
 
 def check_declared(values: Mapping[str, str], declared: Collection[str], owner: str) -> None:

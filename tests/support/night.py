@@ -105,7 +105,7 @@ class Night:
         return self.attempt(path).order["variables"]
 
     def attempt(self, path):
-        return self.job(path).tries.order_by("number", "started_at").last()
+        return self.job(path).tries.exclude(state="void").order_by("number").last()
 
     def one_pass(self):
         Agent.objects.exclude(name__in=self.silent).update(last_seen=timezone.now())
