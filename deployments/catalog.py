@@ -1,9 +1,10 @@
 """What an environment serves, read once for a whole build or forecast."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from django.db.models import OuterRef, Subquery
@@ -11,8 +12,11 @@ from django.db.models.functions import Coalesce
 
 from deployments.models import Deployment, Environment
 from deployments.rules.served import Served
+from deployments.rules.transform import stored_rules, transform
 from deployments.rules.windows import Window
-from workflows.models import Version
+from workflows.models import Calendar, Version
+from workflows.rules.definition import WorkflowDefinition
+from workflows.rules.errors import Invalid
 from workflows.rules.references import WorkflowReference, matches, name_key
 
 
@@ -22,6 +26,7 @@ class _Entry:
     name: str
     window: Window
     version_id: int
+    rules: Any = field(compare=False)
 
 
 class Catalog:
@@ -33,10 +38,13 @@ class Catalog:
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self._versions: dict[int, Version] = {}
-        self._served: dict[_Entry, Served] = {}
+        self._served: dict[_Entry, Served | Invalid] = {}
 
     def matching(self, reference: WorkflowReference, on: date) -> list[Served]:
-        """The deployments in effect on a schedule date that the reference means."""
+        """The deployments in effect on a schedule date that the reference means.
+
+        Raises `Invalid` when the transform rules of one cannot be applied.
+        """
         candidates = self._index.get(reference.id or name_key(reference.name or ""), [])
         return [
             self._serve(entry)
@@ -50,20 +58,44 @@ class Catalog:
         rows = (
             Deployment.objects.filter(environment=self.environment, active=True)
             .annotate(version_id=Coalesce("pinned_version", Subquery(latest)))
-            .values_list("workflow_id", "workflow__name", "first_date", "last_date", "version_id")
+            .values_list("workflow_id", "workflow__name", "first_date", "last_date", "version_id", "rules")
         )
         index: dict[UUID | str, list[_Entry]] = defaultdict(list)
-        for workflow_id, name, first, last, version_id in rows:
-            entry = _Entry(workflow_id, name, Window(first, last), version_id)
+        for workflow_id, name, first, last, version_id, rules in rows:
+            entry = _Entry(workflow_id, name, Window(first, last), version_id, rules)
             index[workflow_id].append(entry)
             index[name_key(name)].append(entry)
         return index
 
+    @cached_property
+    def _calendars(self) -> frozenset[str]:
+        return frozenset(Calendar.objects.values_list("name", flat=True))
+
     def _serve(self, entry: _Entry) -> Served:
         if entry not in self._served:
-            if entry.version_id not in self._versions:
-                self._versions[entry.version_id] = Version.objects.get(pk=entry.version_id)
-            version = self._versions[entry.version_id]
-            definition = version.definition.model_copy(update={"name": entry.name})
-            self._served[entry] = Served(entry.workflow_id, entry.name, version.number, definition)
-        return self._served[entry]
+            try:
+                self._served[entry] = self._load(entry)
+            except Invalid as refusal:
+                self._served[entry] = refusal
+        if isinstance(served := self._served[entry], Invalid):
+            raise served.with_traceback(None)
+        return served
+
+    def _load(self, entry: _Entry) -> Served:
+        if entry.version_id not in self._versions:
+            self._versions[entry.version_id] = Version.objects.get(pk=entry.version_id)
+        version = self._versions[entry.version_id]
+        definition = version.definition.model_copy(update={"name": entry.name})
+        return Served(entry.workflow_id, entry.name, version.number, self._adapt(definition, entry))
+
+    def _adapt(self, definition: WorkflowDefinition, entry: _Entry) -> WorkflowDefinition:
+        environment = self.environment
+        rules = [
+            *stored_rules(environment.transform_rules, f"environment '{environment.name}'"),
+            *stored_rules(entry.rules, f"the deployment of '{entry.name}' in {environment.name}"),
+        ]
+        if not rules:
+            return definition
+        return transform(
+            definition, rules, day_starts_at=environment.day_starts_at, calendars=self._calendars
+        )

@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
+from deployments.rules.protection import check_path
+from deployments.rules.transform_path import rename_target, split_path
 from workflows.rules.document import Document
 from workflows.rules.values import (
     Count,
@@ -37,7 +39,22 @@ class TransformRule(Document):
         needed = _OPERANDS[self.op]
         if self.document().keys() - {"op", "path", "job"} != needed:
             raise ValueError(f"{self.op} takes {' and '.join(['path', *sorted(needed)])}, and optionally job")
+        if self.find == "":
+            raise ValueError("'find' cannot be empty")
         return self
+
+    @model_validator(mode="after")
+    def _spares_what_is_protected(self) -> Self:
+        paths = [split_path(self.path)]
+        if self.to is not None:
+            # `to: name` is refused even where it would rename in place, as it can be read either way.
+            paths += [split_path(self.to), rename_target(paths[0], split_path(self.to))]
+        for keys in paths:
+            check_path(keys, from_job=self.job is not None)
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.op} {self.path}" + (f" on job '{self.job}'" if self.job else "")
 
 
 class EnvironmentDefinition(Document):

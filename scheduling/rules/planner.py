@@ -11,7 +11,7 @@ from scheduling.rules.job_graph import plan_jobs
 from scheduling.rules.plan import PlannedJob, PlannedRun
 from scheduling.rules.qualification import NothingQualifies, qualifying_jobs
 from scheduling.rules.stored_job import CannotExpand, stored_reference
-from workflows.rules.errors import Refusal
+from workflows.rules.errors import Invalid, Refusal
 from workflows.rules.references import WorkflowReference, matches
 from workflows.rules.task_definition import JobType
 
@@ -132,7 +132,11 @@ class Planner:
 
 def resolve(sources: Sources, reference: WorkflowReference, on: date) -> Served:
     """The one deployment in effect on the date that the reference means."""
-    found, name = sources.matching(reference, on), reference.name
+    name = reference.name
+    try:
+        found = sources.matching(reference, on)
+    except Invalid as faulty_rules:
+        raise CannotExpand(faulty_rules.message, name) from None
     if not found:
         raise CannotExpand(f"No deployment found for workflow '{name}' on {on}", name)
     if len(found) > 1:

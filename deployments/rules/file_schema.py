@@ -1,0 +1,103 @@
+"""The JSON Schema of a definition file: the models' own, widened by what a person may write instead."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
+
+from deployments.rules.environment_definition import EnvironmentDefinition
+from workflows.rules.calendar_definition import CalendarDefinition
+from workflows.rules.definition import WorkflowDefinition
+from workflows.rules.document import Document
+from workflows.rules.notification_definition import NotificationDefinition
+from workflows.rules.task_definition import PARAMETERS, SHORTHANDS, JobType
+
+_KINDS: dict[str, type[Document]] = {
+    "Workflow": WorkflowDefinition,
+    "Environment": EnvironmentDefinition,
+    "Calendar": CalendarDefinition,
+    "Notification": NotificationDefinition,
+}
+_TEXT = {"type": ["string", "number", "boolean"]}
+
+
+class _AsWritten(GenerateJsonSchema):
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        return {**super().str_schema(schema), **_TEXT}
+
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        several = super().tuple_schema(schema)
+        return {"anyOf": [several, several["items"]]}
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        # pydantic would write a default such as `0s` in ISO 8601, which a file cannot use.
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def file_schema() -> dict[str, Any]:
+    _, generated = models_json_schema(
+        [(model, "validation") for model in _KINDS.values()], schema_generator=_AsWritten
+    )
+    models = generated["$defs"]
+    for model in models.values():
+        model.pop("description", None)  # Docstrings, which are written for programmers.
+    _add_tasks(models)
+    models["AutoBuildSettings"].pop("required")
+    for name in ("Dependency", "Instance", "WorkflowReference"):
+        models[name] = {"anyOf": [_TEXT, models[name]]}
+    for kind, model in _KINDS.items():
+        models[model.__name__]["properties"]["kind"] = {"const": kind}
+    models["Document"] = {
+        "type": "object",
+        "properties": {"kind": {"enum": list(_KINDS)}},
+        "allOf": [
+            {
+                "if": {
+                    "properties": {"kind": {"const": kind}},
+                    "required": [] if kind == "Workflow" else ["kind"],
+                },
+                "then": _ref(model.__name__),
+            }
+            for kind, model in _KINDS.items()
+        ],
+    }
+    return {
+        "$schema": _AsWritten.schema_dialect,
+        "title": "Nestflow definition file",
+        "if": {"type": "array"},
+        "then": {"items": _ref("Document")},
+        "else": _ref("Document"),
+        "$defs": models,
+    }
+
+
+def _add_tasks(models: dict[str, Any]) -> None:
+    job = models["JobDefinition"]
+    job["properties"] |= {key: _ref(PARAMETERS[type_].__name__) for key, type_ in SHORTHANDS.items()}
+    job["properties"] |= {"command": _TEXT, "noop": {"const": True}, "workflow": _ref("WorkflowReference")}
+    job["required"].remove("taskDefinition")
+    job["oneOf"] = [{"required": [key]} for key in (*SHORTHANDS, "taskDefinition")]
+
+    spellings = {type_: [type_.value] for type_ in JobType}
+    spellings[JobType.CONTAINER].append("workflow-container")
+    models["JobType"]["enum"] = [spelling for each in spellings.values() for spelling in each]
+    task = models["TaskDefinition"]
+    task["required"].remove("parameters")
+    task["properties"]["parameters"] = {"type": "object"}
+    task["allOf"] = [
+        {
+            "if": {"properties": {"type": {"enum": spellings[type_]}}},
+            "then": {
+                "properties": {"parameters": _ref(model.__name__)},
+                "required": ["parameters"] if "required" in models[model.__name__] else [],
+            },
+        }
+        for type_, model in PARAMETERS.items()
+    ]
+
+
+def _ref(name: str) -> dict[str, str]:
+    return {"$ref": f"#/$defs/{name}"}

@@ -1,0 +1,34 @@
+"""Where a transform rule's dotted path leads in a stored workflow."""
+
+from workflows.rules.task_definition import SHORTHANDS, JobType
+from workflows.rules.yaml_reader import MAX_NESTING
+
+Keys = tuple[str, ...]
+
+PARAMETERS = ("taskDefinition", "parameters")
+
+
+def split_path(path: str) -> Keys:
+    keys = tuple(path.split("."))
+    if len(keys) > MAX_NESTING:
+        raise ValueError(f"a path is limited to {MAX_NESTING} keys")
+    if not all(key and key == key.strip() for key in keys):
+        raise ValueError(f"'{path}' has an empty key or spaces around one; write it like retry.times")
+    return keys
+
+
+def rename_target(path: Keys, to: Keys) -> Keys:
+    """A single key renames in place, and a dotted path starts where the rule's own does."""
+    return (*path[:-1], *to) if len(to) == 1 else to
+
+
+def list_index(key: str) -> int | None:
+    return int(key) if key.isascii() and key.isdigit() and len(key) < 10 else None
+
+
+def within_job(keys: Keys) -> tuple[Keys, JobType | None]:
+    """The stored form of a path from a job, and the one type of job that a shorthand limits it to."""
+    if not keys or keys[0] not in SHORTHANDS:
+        return keys, None
+    parameter = keys if keys[0] in ("command", "workflow") else keys[1:]
+    return (*PARAMETERS, *parameter), SHORTHANDS[keys[0]]
