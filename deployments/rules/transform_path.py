@@ -19,6 +19,8 @@ def split_path(path: str) -> Keys:
 
 def rename_target(path: Keys, to: Keys) -> Keys:
     """A single key renames in place, and a dotted path starts where the rule's own does."""
+    if len(to) > len(path) and to[: len(path)] == path:
+        raise ValueError("a value cannot be renamed to a path beneath itself")
     return (*path[:-1], *to) if len(to) == 1 else to
 
 
