@@ -17,6 +17,7 @@ from engine.terminal.drawing import draw
 from engine.terminal.outline import fitted, outline
 from engine.terminal.wording import counted, one_line
 from scheduling.models import Run
+from scheduling.rules.statuses import JobStatus
 from workflows.models import History
 
 # Drawing a large tree is slow, and must leave the processor to the engine that may share this process.
@@ -67,8 +68,9 @@ class LineView(QuietView):
 
     def _line(self, change: History) -> str:
         at = change.at.astimezone(self._zone)
-        line = f"{at:%H:%M:%S}  {change.subject_type}  {change.subject}  {change.after}"
-        return f"{line}  {one_line(change.reason)}".rstrip()
+        # The reason recorded for a start is the whole text of the command.
+        reason = "" if change.after == JobStatus.STARTING else one_line(change.reason)
+        return f"{at:%H:%M:%S}  {change.subject_type}  {change.subject}  {change.after}  {reason}".rstrip()
 
 
 class LiveView(QuietView):
