@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 
+from deployments.changes import Change, changing
 from deployments.models import Deployment, Environment
 from deployments.rules.windows import ALWAYS, Window
-from workflows.locking import authoring
 from workflows.models import Workflow
 
 
-@authoring()
 def undeploy(
     workflows: Iterable[Workflow], environment: Environment, *, actor: str, window: Window = ALWAYS
-) -> int:
-    """Clear the dates, and return how many deployments had any of them."""
-    return clear_window(workflows, environment, window)
+) -> Change:
+    """Clear the dates for all of the workflows, or for none."""
+    with changing(environment, "undeploy", actor) as change:
+        clear_window(workflows, environment, window)
+    return change
 
 
-def clear_window(workflows: Iterable[Workflow], environment: Environment, window: Window) -> int:
+def clear_window(workflows: Iterable[Workflow], environment: Environment, window: Window) -> list[Deployment]:
     """Trim, split or remove what is there. Inactive deployments too, so activating one cannot overlap."""
     deployments = Deployment.objects.filter(environment=environment, workflow__in=list(workflows))
     overlapping = [deployment for deployment in deployments if deployment.window.overlaps(window)]
@@ -28,4 +29,4 @@ def clear_window(workflows: Iterable[Workflow], environment: Environment, window
             deployment.window = remainder
             deployment.save()
             deployment.pk = None  # The far side of a split is a copy, with the same pin and rules.
-    return len(overlapping)
+    return overlapping

@@ -8,10 +8,12 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from deployments.define import define_environment
+from deployments.define import check_environment_rules, define_environment
 from deployments.deploy import deploy
 from deployments.environments import find_environment
+from deployments.impact import impact_of
 from deployments.models import Environment
+from deployments.rename import renaming
 from deployments.rules.bundle import Bundle, Stated, read_bundle
 from deployments.rules.outlook import LiveDeployment, outlook
 from workflows.commit import Commit, commit, reference_warnings, stored_surroundings
@@ -78,14 +80,27 @@ def apply(
             raise InvalidDefinition(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
         _define_records(bundle, report, actor)
         environment = None if deploy_to is None else find_environment(deploy_to)
-        commits = _commit_all(workflows, report, actor, force)
+        names = {
+            workflow: stated.definition.name
+            for workflow, stated in workflows.items()
+            if not workflow._state.adding
+        }
+        with renaming(names, actor):
+            commits = _commit_all(workflows, report, actor, force)
+        for record in report.environments:
+            if record.changed:
+                check_environment_rules(find_environment(record.name))
         if environment:
             deployed = set(environment.deployments.values_list("workflow_id", flat=True))
             lacking = [workflow for workflow in workflows if workflow.id not in deployed]
-            report.deployed = [each.workflow.name for each in deploy(lacking, environment, actor=actor)]
+            report.deployed = [workflow.name for workflow in lacking]
+            report.warnings += deploy(lacking, environment, actor=actor).warnings
         for workflow, stated in workflows.items():
             report.workflows.append(_describe(workflow, stated.definition, commits[workflow]))
-            report.warnings += reference_warnings(stated.definition)
+            impact = impact_of(workflow, stated.definition, commits[workflow].previous)
+            report.warnings += filter(
+                None, [*reference_warnings(stated.definition), impact.warning, *impact.notices]
+            )
         transaction.set_rollback(dry_run)
     return report
 

@@ -24,7 +24,7 @@ from scheduling.rules.readiness import own_start
 from scheduling.rules.report import BuildReport, Unbuilt
 from scheduling.store_plan import store_trees, top_level_run
 from workflows.models import Workflow
-from workflows.rules.errors import Refusal
+from workflows.rules.errors import NotFound, Refusal
 from workflows.rules.references import WorkflowReference
 
 EARLIEST_DATE, LATEST_DATE = date(1900, 1, 1), date(2999, 12, 31)
@@ -40,6 +40,8 @@ class BuildRequest:
     instance: str | None = None
     properties: Mapping[str, str] = field(default_factory=dict)
     input: Sequence[str] = ()
+    # With `overwrite`: the one run to replace, provided that it has still not started.
+    replaces: int | None = None
 
     @property
     def schedule_date(self) -> date:
@@ -96,10 +98,13 @@ def served_on(sources: Sources, workflow: Workflow, on: date) -> Served:
 
 
 def store_build(board: Board, plan: BuildPlan) -> BuildReport:
+    if not Workflow.objects.filter(pk=plan.served.workflow_id).exists():
+        raise NotFound(f"'{plan.served.name}' was deleted while it was being built.")
     report = BuildReport(skipped=list(plan.skipped))
     store_expansions(board, plan.expansions, report)
     # Read again under the lock: another builder may have come first.
     built = board.runs(_built_runs(plan))
+    replaced = _run_to_replace(plan, built)
     pending = []
     for instance, planned in plan.runs.items():
         earlier = [run for run in built if run.instance == instance]
@@ -107,9 +112,11 @@ def store_build(board: Board, plan: BuildPlan) -> BuildReport:
             report.skipped.append(_already_built(earlier[0]))
             continue
         left_before = len(report.left_running)
-        while plan.request.overwrite and earlier:
-            delete_tree(board, earlier.pop(), report)
         ordinal = 1 + max((run.ordinal for run in earlier), default=0)
+        if plan.request.overwrite:
+            ordinal = replaced.ordinal if replaced else 1
+            for run in [replaced] if replaced else earlier:
+                delete_tree(board, run, report)
         # What was left running is doing the replacement's work already.
         held = plan.request.hold or len(report.left_running) > left_before
         run = top_level_run(board, planned, plan.on, instance, ordinal, held=held)
@@ -118,12 +125,25 @@ def store_build(board: Board, plan: BuildPlan) -> BuildReport:
 
     store_trees(board, pending)
     document = plan.served.definition.document()
-    Blueprint.objects.bulk_create(Blueprint(run=run, document=document) for run, _ in pending)
+    Blueprint.objects.bulk_create(
+        Blueprint(run=run, document=document, overrides=dict(plan.request.properties)) for run, _ in pending
+    )
     for run, planned in pending:
         report.add_run(run.pk, run.names, planned)
         report.warnings += _passed_start_times(board, run, planned)
     wake(board.environment.pk)
     return report
+
+
+def _run_to_replace(plan: BuildPlan, built: list[Run]) -> Run | None:
+    if plan.request.replaces is None:
+        return None
+    run = next((run for run in built if run.pk == plan.request.replaces), None)
+    if run is None or run.started:
+        raise Refusal("It has started or been deleted meanwhile.")
+    if plan.runs and list(plan.runs) != [run.instance]:
+        raise Refusal("The workflow now has other instances. Delete the run, and build it again.")
+    return run
 
 
 def _makes_another(plan: BuildPlan) -> bool:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import cache
 
 from workflows.draft import draft_document
+from workflows.history import record
 from workflows.locking import authoring
 from workflows.models import Calendar, Reference, Version, Workflow
 from workflows.rules.checks import Surroundings
@@ -20,6 +21,7 @@ from workflows.rules.validation import validate_workflow
 class Commit:
     version: Version
     changed: bool
+    previous: Version | None = None
 
 
 def stored_surroundings(day_starts: Iterable[timedelta] = ()) -> Surroundings:
@@ -59,7 +61,17 @@ def commit(
         )
         for job, kind, target in dict.fromkeys(definition.references())
     )
-    return Commit(version, changed=True)
+    before = latest and {"version": latest.number}
+    record(
+        actor,
+        "commit",
+        "workflow",
+        workflow,
+        before=before,
+        after={"version": version.number},
+        reason=comment,
+    )
+    return Commit(version, changed=True, previous=latest)
 
 
 def reference_warnings(definition: WorkflowDefinition) -> list[str]:

@@ -1,34 +1,51 @@
 """Store a calendar, a notification or an environment under its name."""
 
+from datetime import timedelta
 from typing import Any, TypeVar
 
+from workflows.history import record
 from workflows.locking import authoring
 from workflows.models import Calendar, Notification
 from workflows.models.named import Named
 from workflows.rules.calendar_definition import CalendarDefinition
 from workflows.rules.notification_definition import NotificationDefinition
+from workflows.rules.redaction import redacted
 from workflows.rules.references import name_key
+from workflows.rules.values import format_time_of_day
 
 Record = TypeVar("Record", bound=Named)
 
 
 def define_calendar(definition: CalendarDefinition, *, actor: str) -> tuple[Calendar, bool]:
-    return define(Calendar, **definition.model_dump(mode="json"))
+    return define(Calendar, actor, **definition.model_dump(mode="json"))
 
 
 def define_notification(definition: NotificationDefinition, *, actor: str) -> tuple[Notification, bool]:
     match, urls = definition.match.document(), list(definition.urls)
-    return define(Notification, name=definition.name, match=match, urls=urls)
+    return define(Notification, actor, name=definition.name, match=match, urls=urls)
 
 
 @authoring()
-def define(model: type[Record], *, name: str, **columns: Any) -> tuple[Record, bool]:
+def define(model: type[Record], actor: str, *, name: str, **columns: Any) -> tuple[Record, bool]:
     """Create or update the record, and say whether that changed anything. It keeps its first spelling."""
-    record = model._default_manager.filter(name_key=name_key(name)).first()
-    if record is None:
+    kind = str(model._meta.model_name)
+    stored = model._default_manager.filter(name_key=name_key(name)).first()
+    if stored is None:
+        record(actor, "create", kind, name, after=_for_history(columns))
         return model._default_manager.create(name=name, **columns), True
-    changes = {column: value for column, value in columns.items() if getattr(record, column) != value}
+    changes = {column: value for column, value in columns.items() if getattr(stored, column) != value}
+    if changes:
+        before = {column: getattr(stored, column) for column in changes}
+        record(actor, "change", kind, stored, before=_for_history(before), after=_for_history(changes))
     for column, value in changes.items():
-        setattr(record, column, value)
-    record.save(update_fields=changes)
-    return record, bool(changes)
+        setattr(stored, column, value)
+    stored.save(update_fields=changes)
+    return stored, bool(changes)
+
+
+def _for_history(columns: dict[str, Any]) -> dict[str, Any]:
+    shown = {
+        key: format_time_of_day(value) if isinstance(value, timedelta) else value
+        for key, value in columns.items()
+    }
+    return shown | {"urls": [redacted(url) for url in shown["urls"]]} if "urls" in shown else shown

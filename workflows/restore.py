@@ -1,6 +1,7 @@
 """Put an earlier version back in the draft."""
 
 from workflows.draft import write_draft
+from workflows.history import record
 from workflows.locking import authoring
 from workflows.lookup import find_version
 from workflows.models import Workflow
@@ -13,3 +14,4 @@ def restore(workflow: Workflow, number: int, *, actor: str) -> None:
     write_draft(
         workflow, find_version(workflow, number).definition.model_copy(update={"name": workflow.name})
     )
+    record(actor, "restore", "workflow", workflow, after={"version": number})

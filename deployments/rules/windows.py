@@ -29,6 +29,15 @@ class Window:
     def overlaps(self, other: "Window") -> bool:
         return self._start <= other._end and other._start <= self._end
 
+    def shared(self, other: "Window") -> "Window | None":
+        if not self.overlaps(other):
+            return None
+        later, sooner = (
+            max(self, other, key=lambda each: each._start),
+            min(self, other, key=lambda each: each._end),
+        )
+        return Window(later.first, sooner.last)
+
     def without(self, taken: "Window") -> list["Window"]:
         """What is left when some dates are taken: nothing, one window, or one on either side."""
         if not self.overlaps(taken):

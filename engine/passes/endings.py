@@ -59,10 +59,8 @@ def end(board: Board, job: Job, result: Result) -> None:
 def _retry_time(board: Board, job: Job, result: Result) -> datetime | None:
     if result.status != JobStatus.FAILED or job.policy.retry is None:
         return None
-    if result.inherited or (job.embeds and job.stop):
-        repeatable = has_anything_to_retry(board, job)
-    else:
-        repeatable = not result.fault
+    failed_beneath = result.inherited or (job.embeds and job.stop)
+    repeatable = has_anything_to_retry(board, job) if failed_beneath else not result.fault
     return next_retry(job.policy.retry, job.retries, board.now) if repeatable else None
 
 

@@ -119,6 +119,7 @@ class Blueprint(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True)
     document = models.JSONField()
+    overrides = models.JSONField(default=dict, help_text="The properties that were set for the build.")
 
     def __str__(self) -> str:
         return f"Blueprint of run {self.pk}"

@@ -37,5 +37,9 @@ class BuildReport:
         self.nested_runs += plan.nested_runs
         self.container_failures += plan.failures(names)
 
+    def merge(self, other: "BuildReport") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
     def document(self) -> dict[str, Any]:
         return asdict(self)

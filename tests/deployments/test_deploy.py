@@ -85,7 +85,8 @@ def test_several_workflows_deploy_together_or_not_at_all(environment):
 
 def test_an_inactive_deployment_serves_nothing_and_is_not_live(environment):
     workflow = WorkflowFactory()
-    [deployment] = deploy([workflow], environment, actor="ops", window=Window(last=may(10)))
+    deploy([workflow], environment, actor="ops", window=Window(last=may(10)))
+    deployment = workflow.deployments.get()
     assert [deployment.is_live(may(day)) for day in (10, 11)] == [True, False]
 
     deployment.active = False

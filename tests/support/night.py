@@ -55,9 +55,15 @@ class Night:
         return register(name, pools=pools, environments=environments, slots=slots, spool=f"{name}:1")
 
     def apply(self, text, environment="default"):
+        """Deploys with no check of cover, to reach the states that a later commit can bring about."""
         path = self.folder / "definitions.yaml"
         path.write_text(textwrap.dedent(text))
-        return apply([path], actor="tester", deploy_to=environment)
+        report = apply([path], actor="tester")
+        target = find_environment(environment)
+        for workflow in report.workflows:
+            if not target.deployments.filter(workflow=workflow.id).exists():
+                target.deployments.create(workflow_id=workflow.id)
+        return report
 
     def report_of_build(self, name, environment="default", **request):
         return build(

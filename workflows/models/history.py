@@ -1,5 +1,17 @@
+from typing import Any, NoReturn
+
 from django.db import models
 from django.utils import timezone
+
+from workflows.rules.errors import Refusal
+
+
+def _refuse(*arguments: Any, **options: Any) -> NoReturn:
+    raise Refusal("The history is append-only.")
+
+
+class AppendOnly(models.QuerySet["History"]):
+    update = delete = _refuse
 
 
 class History(models.Model):
@@ -17,6 +29,8 @@ class History(models.Model):
     after = models.JSONField(null=True, blank=True)
     reason = models.TextField(blank=True)
 
+    objects = AppendOnly.as_manager()
+
     class Meta:
         verbose_name_plural = "history"
         indexes = [
@@ -26,3 +40,10 @@ class History(models.Model):
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.action} {self.subject_type} {self.subject}"
+
+    def save(self, *args: Any, **options: Any) -> None:
+        if not self._state.adding:
+            _refuse()
+        super().save(*args, **options)
+
+    delete = _refuse

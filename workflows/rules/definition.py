@@ -10,6 +10,7 @@ from workflows.rules.document import Document
 from workflows.rules.frequency import Frequency
 from workflows.rules.job_definition import Event, Instance, JobDefinition
 from workflows.rules.references import WorkflowReference
+from workflows.rules.task_definition import JobType
 from workflows.rules.values import Name, Properties, Several, Text
 
 MAX_JOBS = 10_000
@@ -63,8 +64,8 @@ class WorkflowDefinition(Document):
     def references(self) -> Iterator[JobReference]:
         """Every mention of a workflow, in job order."""
         for job in self.jobs:
-            if job.embedding:
-                yield JobReference(job.name, "embedding", job.embedding)
+            if job.type in (JobType.CONTAINER, JobType.FOR_EACH):
+                yield JobReference(job.name, "embedding", job.embedding or WorkflowReference())
             for dependency in job.depends_on:
                 if dependency.workflow:
                     yield JobReference(job.name, "dependency", dependency.workflow)

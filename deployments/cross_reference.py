@@ -1,0 +1,87 @@
+"""Who refers to a workflow: in drafts, latest versions and deployed versions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+from pydantic import ValidationError
+
+from deployments.models import Deployment
+from workflows.models import DraftDependency, DraftJob, Reference, Version, Workflow
+from workflows.rules.references import WorkflowReference, matches, name_key
+from workflows.rules.task_definition import JobType
+
+
+@dataclass(frozen=True)
+class Referrer:
+    workflow_id: UUID
+    workflow: str
+    job: str
+    kinds: list[str]
+
+
+def cross_reference(workflow: Workflow) -> list[Referrer]:
+    """Each job once, however many times and places it refers."""
+    kinds: dict[tuple[UUID, str], set[str]] = defaultdict(set)
+    names: dict[tuple[UUID, str], tuple[str, str]] = {}
+    for owner, job, kind, target in (*_in_drafts(), *_in_versions(workflow)):
+        if matches(target, workflow.pk, workflow.name):
+            key = owner.pk, name_key(job)
+            kinds[key].add(kind)
+            names.setdefault(key, (owner.name, job))
+    found = [Referrer(key[0], *names[key], sorted(kinds[key], reverse=True)) for key in names]
+    return sorted(found, key=lambda each: (name_key(each.workflow), name_key(each.job)))
+
+
+def cross_reference_document(workflow: Workflow) -> dict[str, Any]:
+    found = [
+        {"workflow": each.workflow, "job": each.job, "kinds": each.kinds}
+        for each in cross_reference(workflow)
+    ]
+    return {"total": len(found), "references": found}
+
+
+Mention = tuple[Workflow, str, str, WorkflowReference]
+
+
+def _in_versions(workflow: Workflow) -> Iterator[Mention]:
+    newer = Version.objects.filter(
+        workflow=OuterRef("version__workflow"), number__gt=OuterRef("version__number")
+    )
+    pinned = Deployment.objects.filter(pinned_version=OuterRef("version"))
+    rows = Reference.objects.filter(Q(target_id=workflow.pk) | Q(target_key=workflow.name_key))
+    for row in (
+        rows.filter(~Exists(newer) | Exists(pinned))
+        .select_related("version__workflow")
+        .defer("version__document")
+    ):
+        yield (
+            row.version.workflow,
+            row.job,
+            row.kind,
+            WorkflowReference(name=row.target_name, id=row.target_id),
+        )
+
+
+def _in_drafts() -> Iterator[Mention]:
+    for job in DraftJob.objects.filter(type__in=(JobType.CONTAINER, JobType.FOR_EACH)).select_related(
+        "workflow"
+    ):
+        yield job.workflow, job.name, Reference.Kind.EMBEDDING.value, _target(job.parameters.get("workflow"))
+    for need in DraftDependency.objects.filter(workflow__isnull=False).select_related("successor__workflow"):
+        yield (
+            need.successor.workflow,
+            need.successor.name,
+            Reference.Kind.DEPENDENCY.value,
+            _target(need.workflow),
+        )
+
+
+def _target(typed: Any) -> WorkflowReference:
+    try:
+        return WorkflowReference.model_validate(typed or {})
+    except ValidationError:  # A draft need not be valid.
+        return WorkflowReference()

@@ -1,0 +1,62 @@
+"""What a new version will reach. It is told to the author, before or after the commit, and never blocks."""
+
+from dataclasses import dataclass, field, replace
+
+from django.db import DatabaseError, transaction
+from django.utils import timezone
+
+from deployments.cross_reference import cross_reference
+from deployments.models import Deployment, Environment
+from deployments.placements import placements_in
+from deployments.rules.coverage import Coverage
+from deployments.rules.impact import IMPACT, impact_warning
+from deployments.transforms import rule_problem
+from workflows.models import Version, Workflow
+from workflows.rules.definition import WorkflowDefinition
+
+
+@dataclass(frozen=True)
+class Impact:
+    warning: str = ""
+    notices: list[str] = field(default_factory=list)
+
+
+def impact_of(workflow: Workflow, definition: WorkflowDefinition, previous: Version | None) -> Impact:
+    if previous is None:
+        return Impact()
+    flagged = definition.sub_workflow or previous.definition.sub_workflow
+    return Impact(_parents_warning(workflow) if flagged else "", _notices(workflow, definition))
+
+
+def following_latest(workflow: Workflow) -> list[Deployment]:
+    """The live deployments that will serve the workflow's next version."""
+    following = workflow.deployments.filter(pinned_version=None).select_related("environment")
+    return [each for each in following if each.is_live(each.environment.today(timezone.now()))]
+
+
+def _parents_warning(workflow: Workflow) -> str:
+    try:
+        with transaction.atomic():
+            return impact_warning(
+                each.workflow for each in cross_reference(workflow) if "embedding" in each.kinds
+            )
+    except DatabaseError:  # Not knowing who uses it is no evidence that nobody does.
+        return IMPACT
+
+
+def _notices(workflow: Workflow, definition: WorkflowDefinition) -> list[str]:
+    following = following_latest(workflow)
+    environments: list[Environment] = sorted({each.environment for each in following}, key=str)
+    if not environments:
+        return []
+    notices = [
+        f"The next builds in {', '.join(map(str, environments))} will use this version of '{workflow}'."
+    ]
+    embeddings = tuple((job, target) for job, kind, target in definition.references() if kind == "embedding")
+    ids = {each.pk for each in following}
+    for environment in environments:
+        coverage = Coverage(placements_in(environment))
+        parents = (replace(each, embeddings=embeddings) for each in coverage.placements if each.id in ids)
+        notices += (gap.sentence(environment.name) for parent in parents for gap in coverage.gaps(parent))
+    notices += filter(None, (rule_problem(each, definition) for each in following))
+    return list(dict.fromkeys(notices))

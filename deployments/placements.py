@@ -1,0 +1,54 @@
+"""Reads an environment's deployments as values, in a few queries however many there are."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from deployments.models import Deployment, Environment
+from deployments.rules.coverage import Embedding, Placement
+from workflows.models import Reference, Version
+from workflows.rules.references import WorkflowReference
+
+
+def with_served_version(deployments: QuerySet[Deployment]) -> QuerySet[Deployment]:
+    """Adds `served_id`: the pinned version, or else the latest."""
+    latest = Version.objects.filter(workflow=OuterRef("workflow")).order_by("-number").values("id")[:1]
+    return deployments.annotate(served_id=Coalesce("pinned_version", Subquery(latest)))
+
+
+def served_versions(deployments: QuerySet[Deployment]) -> dict[int, int]:
+    """The id of the version that each deployment serves, by the deployment's id."""
+    return dict(with_served_version(deployments).values_list("pk", "served_id"))  # type: ignore[misc]
+
+
+def placements_in(environment: Environment) -> list[Placement]:
+    deployments = Deployment.objects.filter(environment=environment)
+    served = served_versions(deployments)
+    numbers = dict(Version.objects.filter(pk__in=served.values()).values_list("pk", "number"))
+    embeddings = _embeddings(numbers)
+    return [
+        Placement(
+            id=each.pk,
+            workflow_id=each.workflow_id,
+            name=each.workflow.name,
+            window=each.window,
+            version=numbers[served[each.pk]],
+            pinned=each.pinned_version_id is not None,
+            active=each.active,
+            rules=each.rules,
+            embeddings=tuple(embeddings[served[each.pk]]),
+        )
+        for each in deployments.filter(pk__in=served)
+        .select_related("workflow")
+        .order_by("workflow__name_key", "pk")
+    ]
+
+
+def _embeddings(version_ids: Iterable[int]) -> dict[int, list[Embedding]]:
+    found: dict[int, list[Embedding]] = defaultdict(list)
+    rows = Reference.objects.filter(version__in=list(version_ids), kind=Reference.Kind.EMBEDDING)
+    for row in rows.order_by("pk"):
+        found[row.version_id].append((row.job, WorkflowReference(name=row.target_name, id=row.target_id)))
+    return found

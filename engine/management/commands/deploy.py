@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from config import command
+from deployments.changes import Change
+from deployments.deploy import deploy
+from deployments.environments import find_environment
+from deployments.models import Deployment
+from deployments.promote import promote
+from deployments.rules_file import read_rules
+from deployments.transforms import preview_rules
+from engine.terminal.deploying import add_window, report_change, window_of
+from workflows.lookup import find_workflow
+from workflows.rules.errors import Invalid
+
+
+class Command(command.Command):
+    help = "Make workflows available in an environment, all or none."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("names", nargs="+", metavar="NAME", help="a workflow's name or id")
+        self.add_env(parser)
+        add_window(parser)
+        parser.add_argument("--pin", type=int, metavar="N", help="serve version N instead of the latest")
+        parser.add_argument("--rules", type=Path, metavar="FILE", help="a list of transform rules")
+        parser.add_argument("--with-children", action="store_true", help="add whatever the tree lacks")
+        parser.add_argument(
+            "--like", metavar="ENV", help="pin the whole tree to the versions that ENV serves"
+        )
+        parser.add_argument(
+            "--rebuild-unstarted", action="store_true", help="replace runs that this makes stale"
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="check, show what the rules do, change nothing"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not options["dry_run"]:
+            report_change(self, self._change(options), rebuild_unstarted=options["rebuild_unstarted"])
+            return
+        with transaction.atomic():
+            change = self._change(options)
+            placed = Deployment.objects.filter(pk__in=change.placed)
+            previews = {each.workflow.name: diff for each in placed if (diff := preview_rules(each))}
+            report_change(self, change, previews=previews)
+            transaction.set_rollback(True)
+        for name, diff in previews.items():
+            self.say(f"\nWhat the transform rules do to '{name}':\n{diff}")
+        self.say("This was a dry run: nothing was changed.")
+
+    def _change(self, options: dict[str, Any]) -> Change:
+        workflows = [find_workflow(name) for name in options["names"]]
+        environment, window = find_environment(options["env"]), window_of(options)
+        if options["like"] is None:
+            return deploy(
+                workflows,
+                environment,
+                actor=self.actor,
+                window=window,
+                pin=options["pin"],
+                rules=read_rules(options["rules"]) if options["rules"] else (),
+                with_children=options["with_children"],
+            )
+        if options["pin"] is not None or options["rules"]:
+            raise Invalid(
+                "--like chooses the versions and keeps the rules, so it takes neither --pin nor --rules."
+            )
+        return promote(
+            workflows, environment, like=find_environment(options["like"]), actor=self.actor, window=window
+        )

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from config import command
+from deployments.environments import find_environment
+from deployments.undeploy import undeploy
+from engine.terminal.deploying import add_window, report_change, window_of
+from workflows.lookup import find_workflow
+
+
+class Command(command.Command):
+    help = "Take workflows out of an environment, all or none."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("names", nargs="+", metavar="NAME", help="a workflow's name or id")
+        self.add_env(parser)
+        add_window(parser)
+
+    def handle(self, *args: Any, names: list[str], env: str, **options: Any) -> None:
+        workflows = [find_workflow(name) for name in names]
+        report_change(
+            self, undeploy(workflows, find_environment(env), actor=self.actor, window=window_of(options))
+        )
