@@ -1,19 +1,39 @@
 """Gives the planner what it reads from the database. Planning takes no lock."""
 
 import time
+from collections.abc import Hashable, Sequence
 from datetime import date
 from functools import cached_property
 
 from django.conf import settings
 
 from deployments.catalog import Catalog
+from deployments.models import Environment
+from deployments.rules.served import Served
 from scheduling.board import Board
 from scheduling.models import Agent, Job
+from scheduling.rules.job_graph import plan_jobs
+from scheduling.rules.plan import PlannedJob
 from scheduling.rules.planner import Ancestor, Limits, Planner, Setting
+from scheduling.rules.qualification import Qualified
+from workflows.calendars import load_calendars
 from workflows.rules.task_definition import JobType
 
 
 class Sources(Catalog):
+    def __init__(self, environment: Environment) -> None:
+        super().__init__(environment)
+        self.calendars = load_calendars()
+        self._graphs: dict[Hashable, tuple[PlannedJob, ...]] = {}
+
+    def job_graph(self, served: Served, qualified: Sequence[Qualified]) -> tuple[PlannedJob, ...]:
+        """Planned once for all the dates on which the same jobs qualify in the same way."""
+        # The catalog keeps what it serves, so identity tells deployments apart.
+        key = (id(served), *((each.job.name, each.job.start, each.status) for each in qualified))
+        if key not in self._graphs:
+            self._graphs[key] = plan_jobs(served.definition, qualified, self.agents_in)
+        return self._graphs[key]
+
     def agents_in(self, pool: str) -> list[str]:
         return [agent.name for agent in self._agents if agent.serves_pool(pool)]
 

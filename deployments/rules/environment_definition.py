@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 from typing import Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from deployments.rules.protection import check_path
 from deployments.rules.transform_path import rename_target, split_path
 from workflows.rules.document import Document
+from workflows.rules.spelling import did_you_mean
 from workflows.rules.values import (
     Count,
     FilledText,
@@ -74,8 +75,9 @@ class EnvironmentDefinition(Document):
         try:
             ZoneInfo(zone)
         except (KeyError, ValueError, OSError):
+            hint = _nearest_zone(zone)
             raise ValueError(
-                f"'{zone}' is not a time zone; expected a name such as America/New_York"
+                f"'{zone}' is not a time zone; expected a name such as America/New_York.{hint}"
             ) from None
         return zone
 
@@ -85,3 +87,11 @@ class EnvironmentDefinition(Document):
         if time_of_day >= timedelta(days=1):
             raise ValueError("must be before 24:00")
         return time_of_day
+
+
+def _nearest_zone(typed: str) -> str:
+    zones = sorted(available_timezones())
+    city = typed.rpartition("/")[2].replace(" ", "_").lower()
+    same_city = next((zone for zone in zones if zone.lower().endswith(f"/{city}")), None)
+    known = typed.lower() in map(str.lower, zones)
+    return did_you_mean(typed if known else same_city or typed, zones)

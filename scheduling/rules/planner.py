@@ -7,11 +7,11 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from deployments.rules.served import Served
-from scheduling.rules.job_graph import plan_jobs
 from scheduling.rules.plan import PlannedJob, PlannedRun
-from scheduling.rules.qualification import NothingQualifies, qualifying_jobs
+from scheduling.rules.qualification import NothingQualifies, Qualified, qualifying_jobs
 from scheduling.rules.stored_job import CannotExpand, stored_reference
-from workflows.rules.errors import Invalid, Refusal
+from workflows.rules.business_calendar import Calendars
+from workflows.rules.errors import Invalid, NotFound, Refusal
 from workflows.rules.references import WorkflowReference, matches
 from workflows.rules.task_definition import JobType
 
@@ -21,7 +21,10 @@ MAX_JOBS_IN_BUILD = 100_000
 class Sources(Protocol):
     def matching(self, reference: WorkflowReference, on: date) -> list[Served]: ...
 
-    def agents_in(self, pool: str) -> Sequence[str]: ...
+    @property
+    def calendars(self) -> Calendars: ...
+
+    def job_graph(self, served: Served, qualified: Sequence[Qualified]) -> tuple[PlannedJob, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,29 +60,34 @@ class Planner:
         self._elapsed_ms = elapsed_ms
         self._nested_runs = 0
         self._jobs = 0
-        self._graphs: dict[tuple[UUID, str], tuple[PlannedJob, ...]] = {}
+        self._graphs: dict[tuple[UUID, str, bool], tuple[PlannedJob, ...]] = {}
 
-    def plan_top_level(self, served: Served, properties: dict[str, str]) -> PlannedRun:
-        """Raises `NothingQualifies`."""
-        return self._plan(served, Setting(0, (), properties, ""))
+    def plan_top_level(
+        self, served: Served, properties: dict[str, str], *, by_hand: bool = True
+    ) -> PlannedRun:
+        """Raises `NothingQualifies`. An `onRequest` workflow qualifies only `by_hand`."""
+        setting = Setting(0, (), properties, "")
+        return self._plan(served, setting, self._graph(served, setting, by_hand=by_hand))
 
     def plan_nested(self, task: Any, setting: Setting) -> PlannedRun:
         """The run that a built job's task embeds. Raises `CannotExpand`."""
         served = self._resolve(stored_reference(task), setting)
         name, limits = served.name, self._limits
         try:
-            self._graph(served, setting)
+            jobs = self._graph(served, setting)
         except NothingQualifies as why:
             raise CannotExpand(
                 f"Nothing in workflow '{name}' qualifies on {self._date}: {why}", name
             ) from None
+        except NotFound as lost_calendar:
+            raise CannotExpand(lost_calendar.message, name) from None
         if self._nested_runs >= limits.nested_runs:
             limit = f"limit of {limits.nested_runs} sub-workflow instances"
         elif self._elapsed_ms() >= limits.milliseconds:
             limit = f"deadline of {limits.milliseconds}ms"
         else:
             self._nested_runs += 1
-            return self._plan(served, setting)
+            return self._plan(served, setting, jobs)
         raise CannotExpand(f"Build-time expansion {limit} reached for this build, before '{name}'", name)
 
     def expand(self, task: Any, setting: Setting) -> PlannedRun | CannotExpand:
@@ -102,15 +110,17 @@ class Planner:
             )
         return served
 
-    def _graph(self, served: Served, setting: Setting) -> tuple[PlannedJob, ...]:
-        key = (served.workflow_id, served.definition.calendar or setting.calendar)
+    def _graph(self, served: Served, setting: Setting, *, by_hand: bool = False) -> tuple[PlannedJob, ...]:
+        key = (served.workflow_id, served.definition.calendar or setting.calendar, by_hand)
         if key not in self._graphs:
-            qualified = qualifying_jobs(served.definition)
-            self._graphs[key] = plan_jobs(served.definition, qualified, self._sources.agents_in)
+            sources = self._sources
+            qualified = qualifying_jobs(
+                served.definition, self._date, sources.calendars, inherited=setting.calendar, by_hand=by_hand
+            )
+            self._graphs[key] = sources.job_graph(served, qualified)
         return self._graphs[key]
 
-    def _plan(self, served: Served, setting: Setting) -> PlannedRun:
-        jobs = self._graph(served, setting)
+    def _plan(self, served: Served, setting: Setting, jobs: tuple[PlannedJob, ...]) -> PlannedRun:
         self._jobs += len(jobs)
         if self._jobs > MAX_JOBS_IN_BUILD:
             message = (

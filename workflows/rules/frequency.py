@@ -1,16 +1,17 @@
 """A frequency: the schedule dates on which a workflow or a job is built."""
 
-from datetime import datetime
 from typing import Any, Literal, Self, get_args
 
-from dateutil.rrule import rrulestr
 from pydantic import Field, field_validator, model_validator
 
 from workflows.rules.document import Document
+from workflows.rules.rrule import read_rrule
+from workflows.rules.spelling import did_you_mean
 from workflows.rules.values import Date, DayOffset, FilledText, Integer, Name, TimeOfDay, Weekday
 
 _LONGEST_PERIOD = {"week": 7, "month": 31, "quarter": 92, "year": 366}
-_WEEKDAYS = get_args(Weekday)
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
+_EXPECTED = f"expected day, workday, or some of {', '.join(WEEKDAYS)}"
 
 
 class Frequency(Document):
@@ -33,8 +34,15 @@ class Frequency(Document):
         if every in ("day", "workday"):
             return every
         days = [str(day).lower() for day in (every if isinstance(every, list | tuple) else [every])]
-        if not days or not all(day in _WEEKDAYS for day in days):
-            raise ValueError(f"expected day, workday, or some of {', '.join(_WEEKDAYS)}")
+        if not days:
+            raise ValueError(_EXPECTED)
+        for day in days:
+            if day not in WEEKDAYS:
+                word = day[:3] if day[:3] in WEEKDAYS and not day.startswith("month") else day
+                hint = did_you_mean(word, ["day", "workday", *WEEKDAYS])
+                if word.removesuffix("ly") in _LONGEST_PERIOD:
+                    hint = f" Did you mean `workday: 1, of: {word.removesuffix('ly')}`?"
+                raise ValueError(f"{_EXPECTED}, not '{day}'.{hint}")
         return tuple(days)
 
     @model_validator(mode="after")
@@ -46,7 +54,7 @@ class Frequency(Document):
             raise ValueError(f"until {self.last_date} is before from {self.first_date}")
         self._check_period()
         if self.rrule:
-            self._check_rrule(self.rrule)
+            read_rrule(self.rrule, self.first_date)
         return self
 
     def _check_period(self) -> None:
@@ -61,21 +69,6 @@ class Frequency(Document):
         longest = _LONGEST_PERIOD[self.of]
         if not 1 <= abs(nth) <= longest:
             raise ValueError(f"a {key} of a {self.of} is 1 to {longest}, or -1 to -{longest} from its end")
-
-    def _check_rrule(self, rule: str) -> None:
-        text = rule.strip().upper().removeprefix("RRULE:")
-        parts = dict(part.partition("=")[::2] for part in text.split(";"))
-        daily_or_coarser = parts.get("FREQ") in ("DAILY", "WEEKLY", "MONTHLY", "YEARLY")
-        if not daily_or_coarser or parts.keys() & {"BYHOUR", "BYMINUTE", "BYSECOND"}:
-            raise ValueError("an rrule picks dates: FREQ is DAILY, WEEKLY, MONTHLY or YEARLY, with no times")
-        if parts.keys() & {"INTERVAL", "COUNT"} and not self.first_date:
-            raise ValueError("an rrule with INTERVAL or COUNT needs 'from', the date it counts from")
-        try:
-            rrulestr(text, dtstart=datetime(2000, 1, 1), ignoretz=True)  # noqa: DTZ001
-            if len(text.split()) > 1 or min(int(parts.get(key, 1)) for key in ("INTERVAL", "COUNT")) < 1:
-                raise ValueError("expected one rule, with INTERVAL and COUNT at least 1")
-        except ValueError as error:
-            raise ValueError(f"not a valid rrule: {error}") from None
 
 
 class JobFrequency(Frequency):

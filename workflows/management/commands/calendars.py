@@ -1,0 +1,79 @@
+from argparse import ArgumentTypeError
+from calendar import Calendar, month_name
+from datetime import MAXYEAR, MINYEAR, date
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from config import command
+from workflows.calendars import load_calendars
+from workflows.rules.business_calendar import BusinessCalendar
+from workflows.rules.calendar_definition import CalendarDefinition
+
+
+class Command(command.Command):
+    help = "List the business calendars, or show a year of one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_subcommand(parser, "list", self.list_calendars, "List the calendars.")
+        show = self.add_subcommand(parser, "show", self.show, "Show a year of a calendar, with its holidays.")
+        show.add_argument("name", metavar="NAME")
+        show.add_argument("--year", type=_year, help="the year (default: this one)")
+
+    def list_calendars(self, **_: Any) -> None:
+        definitions = [calendar.definition for calendar in load_calendars().all()]
+        nothing = "There are no calendars. Define one with `kind: Calendar`, and apply the file."
+        documents = [definition.model_dump(mode="json", by_alias=True) for definition in definitions]
+        self.report(documents, _listing(definitions) if definitions else nothing)
+
+    def show(self, *, name: str, year: int | None, **_: Any) -> None:
+        calendar, year = load_calendars().named(name), year or timezone.now().year
+        self.report(list(calendar.dates_in(year)), _year_view(calendar, year))
+
+
+def _year(text: str) -> int:
+    if not text.isdecimal() or not MINYEAR <= int(text) <= MAXYEAR:
+        raise ArgumentTypeError(f"{text!r} is not a year; write it as YYYY")
+    return int(text)
+
+
+def _listing(definitions: list[CalendarDefinition]) -> Table:
+    table = Table("NAME", "WORK WEEK", "HOLIDAYS", "DATES", "EXCEPT", box=None, pad_edge=False)
+    for each in definitions:
+        holidays = each.holidays if isinstance(each.holidays, str) else f"{len(each.holidays)} listed"
+        counts = str(len(each.dates)), str(len(each.except_dates))
+        table.add_row(Text(each.name), " ".join(each.workweek), holidays if each.holidays else "-", *counts)
+    return table
+
+
+def _year_view(calendar: BusinessCalendar, year: int) -> Group:
+    definition, dates = calendar.definition, calendar.dates_in(year)
+    months = Table.grid(padding=(0, 3, 1, 0), pad_edge=True)
+    for first in range(1, 13, 2):
+        months.add_row(_month(calendar, year, first), _month(calendar, year, first + 1))
+    workdays = f"Workdays: {len(calendar.workdays_in(year))} ({' '.join(definition.workweek)})."
+    return Group(
+        Text(f"{definition.name}, {year}", style="bold"),
+        Text(f"{workdays} Dates on the calendar, marked *: {len(dates)}.\n"),
+        months,
+        *(Text(f"* {day:%a} {day}  {holiday}".rstrip()) for day, holiday in dates.items()),
+    )
+
+
+def _month(calendar: BusinessCalendar, year: int, month: int) -> Text:
+    lines = [Text(month_name[month], style="bold"), Text("Mo  Tu  We  Th  Fr  Sa  Su ")]
+    for week in Calendar().monthdayscalendar(year, month):
+        lines.append(
+            Text(" ").join(_day(calendar, date(year, month, day)) if day else Text("   ") for day in week)
+        )
+    return Text("\n").join(lines)
+
+
+def _day(calendar: BusinessCalendar, day: date) -> Text:
+    if day in calendar.dates_in(day.year):
+        return Text(f"{day.day:2}*", style="bold red")
+    return Text(f"{day.day:2} ", style="" if calendar.is_workday(day) else "dim")
