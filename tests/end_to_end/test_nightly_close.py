@@ -5,6 +5,8 @@ from pathlib import Path
 from tests.support.close import EXAMPLE, assert_books_closed, close_options
 from tests.support.trees import job_named
 
+BANK_HOLIDAY = "2025-12-25"
+
 
 def test_the_example_completes_on_an_empty_data_folder_and_again_for_the_same_date(embedded):
     command = ["run", EXAMPLE, "--date", "2025-03-31", *close_options(embedded)]
@@ -12,6 +14,7 @@ def test_the_example_completes_on_an_empty_data_folder_and_again_for_the_same_da
     first = embedded.json(*command)
     assert_books_closed(embedded, first)
     assert "net position" in embedded.run("jobs", "logs", job_named(first, "Consolidate")["id"]).stdout
+    assert "loans" in embedded.run("jobs", "logs", job_named(first, "MonthEnd")["id"]).stdout
 
     repeated = embedded.run(*command)
     assert repeated.status == 1
@@ -27,7 +30,7 @@ def test_the_example_completes_with_a_scheduler_and_two_agents(production):
         production.start("agent", "--name", "second", "--slots", 2),
     ]
 
-    run = production.json("run", EXAMPLE, *close_options(production))
+    run = production.json("run", EXAMPLE, "--date", BANK_HOLIDAY, *close_options(production))
 
     assert_books_closed(production, run)
     assert production.json("runs", "show", run["id"]) == run
@@ -44,10 +47,12 @@ def test_the_example_catches_a_transaction_that_was_posted_twice(embedded):
     assert ": ledger " in outcome.stdout + outcome.stderr
 
 
-def test_the_demo_runs_the_example_and_keeps_serving_a_second_time_too(embedded, request):
+def test_the_demo_gets_past_an_unfinished_close_and_keeps_serving_a_second_time_too(embedded, request):
     # The example names its folder for the user, and this must not be that of a real demo.
     user = embedded.environment["USER"] = uuid.uuid4().hex
     request.addfinalizer(lambda: [shutil.rmtree(path) for path in Path("/tmp").glob(f"close-{user}-*")])
+    embedded.json("apply", EXAMPLE, "--deploy", "default")
+    embedded.json("build", "NightlyClose", "--date", "2025-03-28", "--hold")
     closes = []
 
     def new_closes():

@@ -18,7 +18,11 @@ from engine.terminal.starting import runs_to_follow, unfinished_runs
 from engine.terminal.verdict import verdict
 from engine.terminal.views import progress_view
 from scheduling.build import BuildRequest
+from scheduling.delete import delete_run
+from scheduling.models import Run
+from scheduling.rules.statuses import RunStatus
 from workflows.lookup import find_workflow
+from workflows.rules.errors import Refusal
 
 EXAMPLE = "NightlyClose"
 
@@ -48,6 +52,9 @@ class Command(command.Command):
         environment = find_environment()
         apply([bundled("examples")], actor=self.actor, deploy_to=environment.name)
         request = BuildRequest(find_workflow(EXAMPLE), environment)
+        while not self._clear_earlier_closes(request):
+            if stopping.wait(0.5):
+                raise Stopped
         runs = runs_to_follow(self, replace(request, overwrite=not unfinished_runs(request)))
         follow(progress_view(self, runs), each_poll=check)
         self.say("\n".join(map(verdict, runs)))
@@ -57,3 +64,22 @@ class Command(command.Command):
             f"  nestflow runs show {runs[0].pk}\n"
             f"  nestflow jobs logs '{EXAMPLE}\\Consolidate'"
         )
+
+    def _clear_earlier_closes(self, request: BuildRequest) -> bool:
+        """Today's close would wait for ever behind one that an earlier demo left failed or unfinished.
+
+        False while one of them still has a command running, which ends within seconds.
+        """
+        in_the_way = Run.objects.filter(
+            environment=request.environment,
+            workflow=request.workflow,
+            schedule_date__lt=request.schedule_date,
+            depth=0,
+        ).exclude(status=RunStatus.COMPLETED)
+        for run in in_the_way.order_by("-schedule_date"):
+            try:
+                delete_run(run, actor=self.actor, reason="It would hold up the demo's close.")
+            except Refusal:
+                return False
+            self.say(f"Deleted the close of {run.schedule_date} (run {run.pk}), which did not complete.")
+        return True
