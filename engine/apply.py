@@ -1,6 +1,6 @@
 """Store what definition files say: all of it, or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
@@ -16,6 +16,8 @@ from deployments.models import Environment
 from deployments.rename import renaming
 from deployments.rules.bundle import Bundle, Stated, read_bundle
 from deployments.rules.outlook import LiveDeployment, outlook
+from scheduling.forecast import next_qualifying_date
+from scheduling.planning import Sources
 from workflows.commit import Commit, commit, reference_warnings, stored_surroundings
 from workflows.define import define_calendar, define_notification
 from workflows.draft import write_draft
@@ -95,8 +97,9 @@ def apply(
             lacking = [workflow for workflow in workflows if workflow.id not in deployed]
             report.deployed = [workflow.name for workflow in lacking]
             report.warnings += deploy(lacking, environment, actor=actor).warnings
+        served = {each.name: Sources(each) for each in Environment.objects.all()}
         for workflow, stated in workflows.items():
-            report.workflows.append(_describe(workflow, stated.definition, commits[workflow]))
+            report.workflows.append(_describe(workflow, stated.definition, commits[workflow], served))
             impact = impact_of(workflow, stated.definition, commits[workflow].previous)
             report.warnings += filter(
                 None, [*reference_warnings(stated.definition), impact.warning, *impact.notices]
@@ -180,18 +183,26 @@ def _commit_all(
     return commits
 
 
-def _describe(workflow: Workflow, definition: WorkflowDefinition, committed: Commit) -> AppliedWorkflow:
+def _describe(
+    workflow: Workflow, definition: WorkflowDefinition, committed: Commit, served: Mapping[str, Sources]
+) -> AppliedWorkflow:
     now, number = timezone.now(), committed.version.number
     live = [
         LiveDeployment(each.environment.name, each.pinned_version.number if each.pinned_version else None)
         for each in workflow.deployments.select_related("environment")
         if each.is_live(each.environment.today(now))
     ]
+    next_dates = {
+        name: None
+        if definition.sub_workflow
+        else next_qualifying_date(served[name], workflow.id, served[name].environment.today(now))
+        for name in {each.environment for each in live}
+    }
     return AppliedWorkflow(
         id=workflow.id,
         name=workflow.name,
         sub_workflow=definition.sub_workflow,
         version=number,
         changed=committed.changed,
-        outlook=outlook(definition, number, live),
+        outlook=outlook(definition, number, live, next_dates),
     )

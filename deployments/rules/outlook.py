@@ -1,6 +1,7 @@
-"""Whether a version that was just applied will run, and if not, why."""
+"""When a version that was just applied will next run, or why it will not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from workflows.rules.definition import WorkflowDefinition
@@ -11,7 +12,13 @@ class LiveDeployment(NamedTuple):
     pin: int | None
 
 
-def outlook(definition: WorkflowDefinition, version: int, live: Sequence[LiveDeployment]) -> str:
+def outlook(
+    definition: WorkflowDefinition,
+    version: int,
+    live: Sequence[LiveDeployment],
+    next_dates: Mapping[str, date | None],
+) -> str:
+    """`next_dates` holds the next date that qualifies in each environment."""
     if not live:
         return "Will not run: it is not deployed. Apply it with --deploy ENV."
     serving = sorted({environment for environment, pin in live if pin in (None, version)})
@@ -21,10 +28,21 @@ def outlook(definition: WorkflowDefinition, version: int, live: Sequence[LiveDep
     if not serving:
         return f"This version will not run: {', '.join(pinned)}."
     where = ", ".join(serving)
+    dates = {name: on for name in serving if (on := next_dates[name])}
+    when = ", ".join(
+        f"{on:%a} {on}" + (f" in {name}" if len(serving) > 1 else "") for name, on in dates.items()
+    )
+    automatic = definition.auto_build_settings
     if definition.sub_workflow:
         sentence = f"Deployed in {where} as a sub-workflow: it runs only inside another workflow."
-    elif definition.auto_build_settings and definition.auto_build_settings.enabled:
-        sentence = f"Deployed in {where}, with auto build on."
+    elif not dates and any(frequency.on_request for frequency in definition.frequencies):
+        sentence = f"Deployed in {where}, to run on request only: start it with `nestflow run`."
+    elif not dates:
+        sentence = f"Deployed in {where}, but will not run: nothing qualifies in the next ten years."
+    elif automatic and automatic.enabled:
+        held = ", on hold" if automatic.on_hold else ""
+        sentence = f"Deployed in {where}, with auto build on. It next runs for {when}{held}."
     else:
-        sentence = f"Deployed in {where}, with no auto build: start it with `nestflow run`."
+        sentence = f"Deployed in {where}, with no auto build: start it with `nestflow run`. "
+        sentence += f"It next qualifies on {when}."
     return f"{sentence} Note that {', '.join(pinned)}." if pinned else sentence

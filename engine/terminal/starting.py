@@ -3,7 +3,9 @@
 from config.command import Command
 from engine.terminal.building import build_lines
 from scheduling.build import BuildRequest, build
+from scheduling.forecast import next_qualifying_date
 from scheduling.models import Run
+from scheduling.planning import Sources
 from workflows.rules.errors import Refusal
 from workflows.rules.references import name_key
 
@@ -32,11 +34,17 @@ def runs_to_follow(command: Command, request: BuildRequest) -> list[Run]:
             code="already_built",
         )
     reasons = ". ".join(dict.fromkeys(each.reason for each in (*report.skipped, *report.failed)))
-    raise Refusal(f"{reasons}. There is nothing to run.", code="nothing_to_run")
+    raise Refusal(f"{reasons}. There is nothing to run. {_next_date(request)}", code="nothing_to_run")
 
 
 def unfinished_runs(request: BuildRequest) -> list[Run]:
     return [run for run in _built_runs(request) if not run.has_ended]
+
+
+def _next_date(request: BuildRequest) -> str:
+    if on := next_qualifying_date(Sources(request.environment), request.workflow.pk, request.schedule_date):
+        return f"The next date that qualifies is {on}: add --date {on}."
+    return "No date qualifies in the next ten years."
 
 
 def _built_runs(request: BuildRequest) -> list[Run]:

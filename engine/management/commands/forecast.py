@@ -1,0 +1,54 @@
+from argparse import ArgumentParser
+from datetime import date, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from config import command
+from deployments.environments import find_environment
+from deployments.models import Environment
+from engine.terminal.forecasting import forecast_lines
+from engine.terminal.wording import counted
+from scheduling.build import LATEST_DATE
+from scheduling.forecast import forecast, next_qualifying_date
+from scheduling.planning import Sources
+from workflows.lookup import find_workflow
+from workflows.models import Workflow
+
+MONTH = timedelta(days=30)
+
+
+class Command(command.Command):
+    help = "Show what would be built on each date, with everything nested in it. Writes nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME", help="the workflow's name or id")
+        parser.add_argument(
+            "--from", dest="first", type=command.iso_date, metavar="D", help="the first date (default: today)"
+        )
+        parser.add_argument(
+            "--until", dest="last", type=command.iso_date, metavar="D", help="the last (default: 30 days on)"
+        )
+        self.add_env(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        workflow, environment = find_workflow(options["name"]), find_environment(options["env"])
+        first = options["first"] or environment.today(timezone.now())
+        last = options["last"] or min(first, LATEST_DATE - MONTH) + MONTH
+        days = forecast(workflow, environment, first, last)
+        if self.as_json:
+            self.report([day.document() for day in days], "")
+        else:
+            dates = counted(len(days), "date") if days else "no date"
+            self.say(f"{workflow.name} qualifies on {dates} from {first} to {last} in {environment.name}.")
+            self.say("\n".join(forecast_lines(days)) if days else _way_on(workflow, environment, last))
+        for warning in (f"{day.date}: {warning}" for day in days for warning in day.warnings):
+            self.warn(warning)
+
+
+def _way_on(workflow: Workflow, environment: Environment, last: date) -> str:
+    if not environment.deployments.filter(workflow=workflow, active=True).exists():
+        return "It is not deployed there."
+    if upcoming := next_qualifying_date(Sources(environment), workflow.pk, last):
+        return f"The next date that qualifies is {upcoming}."
+    return "Nor does it in the next ten years: check its frequencies and the dates of its deployments."
