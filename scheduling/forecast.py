@@ -11,14 +11,14 @@ from scheduling.build import EARLIEST_DATE, LATEST_DATE
 from scheduling.models import Run
 from scheduling.planning import Sources, new_planner
 from scheduling.rules.forecast import MAX_FORECAST_DAYS, ForecastDay, forecast_dates
-from scheduling.rules.forecast_waits import hopeless_waits, nested_in, planned_names, stored_names
+from scheduling.rules.forecast_waits import hopeless_waits, nested_in, planned_names
 from scheduling.rules.instances import instances_to_build
 from scheduling.rules.names import composed_name
 from scheduling.rules.plan import PlannedRun
 from scheduling.rules.qualification import NothingQualifies, qualifying_jobs
 from workflows.models import Workflow
 from workflows.rules.errors import Invalid, NotFound, Refusal
-from workflows.rules.references import WorkflowReference, matches
+from workflows.rules.references import WorkflowReference, matches, name_key
 
 
 def forecast(
@@ -74,8 +74,8 @@ class _Elsewhere:
 
     def _job_names(self, reference: WorkflowReference, on: date) -> list[frozenset[str]]:
         if ids := self._stored_dates(reference).get(on):
-            runs = self._runs.filter(pk__in=ids)
-            return [stored_names(run.jobs.values_list("name", flat=True)) for run in runs]
+            named = (run.jobs.values_list("name", "source") for run in self._runs.filter(pk__in=ids))
+            return [frozenset(name_key(name) for pair in pairs for name in pair) for pairs in named]
         plans = list(self._top_level(reference, on)) or [
             nested
             for parent in self._deployed

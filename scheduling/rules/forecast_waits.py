@@ -1,8 +1,7 @@
 """The required dependencies in a planned tree that nothing scheduled will meet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from itertools import accumulate
 
 from scheduling.rules.names import RunName
 from scheduling.rules.plan import PlannedJob, PlannedRun
@@ -43,11 +42,6 @@ def nested_in(top: PlannedRun, reference: WorkflowReference) -> Iterator[Planned
 def planned_names(plan: PlannedRun) -> frozenset[str]:
     """A dependency may name one copy of a fanned-out job, or the job for all of them."""
     return frozenset(name_key(name) for job in plan.jobs for name in (job.name, job.policy.name))
-
-
-def stored_names(names: Iterable[str]) -> frozenset[str]:
-    """A stored copy keeps its job's name only as the start of its own: `Post` in `Post_East`."""
-    return frozenset(stem for name in names for stem in accumulate(name_key(name).split("_"), "{}_{}".format))
 
 
 def _tree(plan: PlannedRun, names: RunName) -> Iterator[tuple[RunName, PlannedRun]]:
