@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from workflows.rules.document import Document
 from workflows.rules.rrule import read_rrule
@@ -44,6 +44,16 @@ class Frequency(Document):
                     hint = f" Did you mean `workday: 1, of: {word.removesuffix('ly')}`?"
                 raise ValueError(f"{_EXPECTED}, not '{day}'.{hint}")
         return tuple(days)
+
+    @field_validator("of", "if_not_workday", "build", mode="wrap", check_fields=False)
+    @classmethod
+    def _suggest_a_word(cls, typed: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return read(typed)
+        except ValidationError as error:
+            expected = error.errors()[0]["ctx"]["expected"]
+            hint = did_you_mean(str(typed), expected.split("'")[1::2])
+            raise ValueError(f"expected {expected}, not '{typed}'.{hint}") from None
 
     @model_validator(mode="after")
     def _is_one_rule(self) -> Self:

@@ -52,9 +52,10 @@ def _listing(definitions: list[CalendarDefinition]) -> Table:
 
 def _year_view(calendar: BusinessCalendar, year: int) -> Group:
     definition, dates = calendar.definition, calendar.dates_in(year)
-    months = Table.grid(padding=(0, 3, 1, 0), pad_edge=True)
+    months = Table.grid(padding=(0, 3))
     for first in range(1, 13, 2):
         months.add_row(_month(calendar, year, first), _month(calendar, year, first + 1))
+        months.add_row()
     workdays = f"Workdays: {len(calendar.workdays_in(year))} ({' '.join(definition.workweek)})."
     return Group(
         Text(f"{definition.name}, {year}", style="bold"),
