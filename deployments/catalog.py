@@ -7,10 +7,8 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Coalesce
-
 from deployments.models import Deployment, Environment
+from deployments.placements import with_served_version
 from deployments.rules.served import Served
 from deployments.rules.transform import stored_rules, transform
 from deployments.rules.windows import Window
@@ -54,11 +52,9 @@ class Catalog:
 
     @cached_property
     def _index(self) -> dict[UUID | str, list[_Entry]]:
-        latest = Version.objects.filter(workflow=OuterRef("workflow")).order_by("-number").values("id")[:1]
-        rows = (
-            Deployment.objects.filter(environment=self.environment, active=True)
-            .annotate(version_id=Coalesce("pinned_version", Subquery(latest)))
-            .values_list("workflow_id", "workflow__name", "first_date", "last_date", "version_id", "rules")
+        active = with_served_version(Deployment.objects.filter(environment=self.environment, active=True))
+        rows = active.values_list(
+            "workflow_id", "workflow__name", "first_date", "last_date", "served_id", "rules"
         )
         index: dict[UUID | str, list[_Entry]] = defaultdict(list)
         for workflow_id, name, first, last, version_id, rules in rows:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -12,7 +13,7 @@ from workflows.models import Reference, Version
 from workflows.rules.references import WorkflowReference
 
 
-def with_served_version(deployments: QuerySet[Deployment]) -> QuerySet[Deployment]:
+def with_served_version(deployments: QuerySet[Deployment]) -> QuerySet[Any]:
     """Adds `served_id`: the pinned version, or else the latest."""
     latest = Version.objects.filter(workflow=OuterRef("workflow")).order_by("-number").values("id")[:1]
     return deployments.annotate(served_id=Coalesce("pinned_version", Subquery(latest)))
@@ -20,7 +21,7 @@ def with_served_version(deployments: QuerySet[Deployment]) -> QuerySet[Deploymen
 
 def served_versions(deployments: QuerySet[Deployment]) -> dict[int, int]:
     """The id of the version that each deployment serves, by the deployment's id."""
-    return dict(with_served_version(deployments).values_list("pk", "served_id"))  # type: ignore[misc]
+    return dict(with_served_version(deployments).values_list("pk", "served_id"))
 
 
 def placements_in(environment: Environment) -> list[Placement]:

@@ -16,6 +16,7 @@ from engine.models import Pulse
 from engine.passes import run_pass as passes
 from engine.services.coalescing import Coalescer
 from engine.services.outages import surviving_outage
+from scheduling import nightly
 
 # Task, queue and seconds between runs. Each also runs when a scheduler starts.
 TIMERS = [
@@ -23,6 +24,7 @@ TIMERS = [
     ("reap", Queue.PASSES, 2.0),
     ("reconcile", Queue.BUILDS, 60.0),
 ]
+NIGHTLY_TIMER = ("nightly_build", Queue.BUILDS, 10.0)
 
 # The agent that this process hosts, if any.
 supervisors: list[Supervisor] = []
@@ -68,6 +70,12 @@ def reap() -> None:
 def reconcile() -> None:
     for environment_id in _environments():
         reaper.reconcile(environment_id)
+
+
+@task
+def nightly_build() -> None:
+    for environment in Environment.objects.all():
+        nightly.build_if_due(environment)
 
 
 @task

@@ -1,6 +1,6 @@
 """Turns a deployed workflow into runs for a schedule date: planned with no lock, then stored all at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -42,6 +42,7 @@ class BuildRequest:
     input: Sequence[str] = ()
     # With `overwrite`: the one run to replace, provided that it has still not started.
     replaces: int | None = None
+    by_hand: bool = True
 
     @property
     def schedule_date(self) -> date:
@@ -65,29 +66,38 @@ def build(request: BuildRequest, *, actor: str) -> BuildReport:
         return store_build(board, plan)
 
 
-def plan_build(request: BuildRequest) -> BuildPlan:
-    on, sources = request.schedule_date, Sources(request.environment)
+def plan_build(
+    request: BuildRequest, sources: Sources | None = None, without: Collection[str] = ()
+) -> BuildPlan:
+    """`without` names instances to leave alone."""
+    on, sources = request.schedule_date, sources or Sources(request.environment)
     served = served_on(sources, request.workflow, on)
     instances = instances_to_build(served, request.instance, request.properties)
     plan = BuildPlan(request, on, served, list(checked_lines(map(str.encode, request.input), "the input")))
     planner = new_planner(sources, on)
     built = {} if _makes_another(plan) else {run.instance: run for run in _built_runs(plan)}
-    for instance in instances:
+    for instance in (each for each in instances if each.name not in without):
         if run := built.get(instance.name):
             plan.skipped.append(_already_built(run))
             plan.expansions += plan_expansions(planner, run)
             continue
         try:
-            plan.runs[instance.name] = planner.plan_top_level(served, instance.properties)
+            plan.runs[instance.name] = planner.plan_top_level(
+                served, instance.properties, by_hand=request.by_hand
+            )
         except NothingQualifies as why:
             reason = f"Nothing in workflow '{served.name}' qualifies on {on}: {why}"
             plan.skipped.append(Unbuilt(composed_name(served.name, instance.name), reason))
     return plan
 
 
-def served_on(sources: Sources, workflow: Workflow, on: date) -> Served:
+def check_date(on: date) -> None:
     if not EARLIEST_DATE <= on <= LATEST_DATE:
         raise Refusal(f"A schedule date lies between {EARLIEST_DATE} and {LATEST_DATE}.", code="limit")
+
+
+def served_on(sources: Sources, workflow: Workflow, on: date) -> Served:
+    check_date(on)
     if found := sources.matching(WorkflowReference(id=workflow.pk), on):
         return found[0]
     raise Refusal(

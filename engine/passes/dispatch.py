@@ -9,7 +9,7 @@ from engine.passes.endings import end
 from engine.passes.faulty_rows import blaming
 from engine.passes.queue import ready_jobs, stored_lanes
 from engine.passes.starting import start_on_agent, start_on_platform
-from engine.passes.waiting import enqueue
+from engine.passes.waiting import enqueue, review_waiting
 from engine.rules.attempts import Result
 from engine.rules.lanes import BUILD_LANE, Kind, Lane
 from scheduling.board import Board
@@ -43,9 +43,12 @@ class Dispatcher:
 
     def _offer(self, job: Job, capacity: Capacity, placed: set[int] | None) -> bool:
         board, was = self._board, job.lane
-        if job.policy.resources:
+        if job.policy.depends_on:  # Another workflow may have been reopened while the job queued.
+            review_waiting(board, job)
+        elif job.policy.resources:
             enqueue(board, job)
         if not job.lane:
+            board.review(job)
             return True
         lane = Lane.parse(job.lane)
         if lane.kind == Kind.RESOURCE or (placed is not None and board.run_of(job).top_id not in placed):

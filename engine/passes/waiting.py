@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from engine.passes import mail, resources
+from engine.passes.elsewhere import dependencies_elsewhere
 from engine.passes.endings import end
 from engine.passes.rearm import reset_beneath, unpark
 from engine.passes.stopping import park
@@ -80,6 +81,7 @@ def dependencies_of(board: Board, job: Job) -> Verdict:
 
 def _verdicts(board: Board, job: Job) -> Iterator[Verdict]:
     run, needs = board.run_of(job), job.predecessors
+    yield dependencies_elsewhere(board, job)
     board.jobs_at(run, (position for need in needs for position in need.positions))
     for need in needs:
         if not need.copies:

@@ -53,4 +53,4 @@ class GuestEngine:
 
             self._platform = Platform(say=print, engine_lock=lock)
             self._platform.start_own_agent(DEFAULT_SLOTS)
-            self._platform.start_scheduler()
+            self._platform.start_scheduler(nightly=False)

@@ -61,11 +61,11 @@ class Platform:
         start_thread("web", server.run)
         self._say(f"Nestflow is serving at {address}")
 
-    def start_scheduler(self) -> None:
+    def start_scheduler(self, *, nightly: bool = True) -> None:
         self.claim_data_folder()
         for queue, threads in WORKER_THREADS.items():
             start_worker(queue.value, threads)
-        start_beat()
+        start_beat(nightly=nightly)
 
     def start_own_agent(self, slots: int) -> None:
         # A container's host name changes at each start, and the embedded agent must find its spool again.

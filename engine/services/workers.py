@@ -7,7 +7,7 @@ from celery.beat import EmbeddedService, Scheduler
 
 from config import hints
 from config.celery import make_app
-from engine.tasks import TIMERS
+from engine.tasks import NIGHTLY_TIMER, TIMERS
 
 
 def start_worker(queue: str, threads: int) -> None:
@@ -28,13 +28,14 @@ def start_worker(queue: str, threads: int) -> None:
     start_thread(queue, worker.start)
 
 
-def start_beat() -> None:
+def start_beat(*, nightly: bool) -> None:
+    timers = [*TIMERS, NIGHTLY_TIMER] if nightly else TIMERS
     app = make_app()
     app.conf.beat_schedule = {
         name: {"task": f"nestflow.{name}", "schedule": seconds, "options": {"queue": str(queue)}}
-        for name, queue, seconds in TIMERS
+        for name, queue, seconds in timers
     }
-    for name, queue, _ in TIMERS:
+    for name, queue, _ in timers:
         hints.hint(queue, name)
     # The default scheduler keeps a file of its own; here the timers are all that there is to know.
     EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()

@@ -56,15 +56,19 @@ def build_lines(report: BuildReport, request: BuildRequest) -> Iterator[str]:
         yield f"Built {run.name} {where} as run {run.id}{held}."
     if report.runs and report.left_running:
         yield "The replacement is on hold, so that the work is not done twice at once."
-    for skipped in report.skipped:
-        yield f"Skipped {skipped.name}: {skipped.reason}"
-    for failed in report.failed:
-        yield f"Could not build {failed.name}: {failed.reason}"
+    yield from unbuilt_lines(report)
     if report.runs:
         yield f"{counted(report.jobs, 'job')}, {expansion_counts(report)}."
     elif report.nested_runs:
         yield f"Added to it: {expansion_counts(report)}."
     yield from failure_lines(report)
+
+
+def unbuilt_lines(report: BuildReport) -> Iterator[str]:
+    for skipped in report.skipped:
+        yield f"Skipped {skipped.name}: {skipped.reason}"
+    for failed in report.failed:
+        yield f"Could not build {failed.name}: {failed.reason}"
 
 
 def expansion_counts(report: BuildReport) -> str:

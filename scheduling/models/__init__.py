@@ -1,6 +1,7 @@
 from scheduling.models.agent import Agent
 from scheduling.models.job import Job
 from scheduling.models.message import Message
+from scheduling.models.nightly import AutoBuilt, NightlyBuild
 from scheduling.models.run import Blueprint, Run
 
-__all__ = ["Agent", "Blueprint", "Job", "Message", "Run"]
+__all__ = ["Agent", "AutoBuilt", "Blueprint", "Job", "Message", "NightlyBuild", "Run"]

@@ -41,5 +41,14 @@ class BuildReport:
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) + value)
 
+    def added_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        """The document of an earlier report, with what is new in this one."""
+        merged = BuildReport().document() | earlier
+        for name, value in self.document().items():
+            merged[name] += (
+                [each for each in value if each not in merged[name]] if isinstance(value, list) else value
+            )
+        return merged
+
     def document(self) -> dict[str, Any]:
         return asdict(self)

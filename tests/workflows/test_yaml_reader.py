@@ -54,3 +54,9 @@ def test_unreadable_input_is_refused(content, complaint):
     [problem] = read_sources(content, "flow.yaml")[1]
 
     assert complaint in str(problem)
+
+
+def test_a_colon_inside_a_flow_mapping_s_value_is_text():
+    (source,), problems = read_sources(b"{start: 06:00, urls: [json://127.0.0.1:9/x]}", "a.yaml")
+
+    assert (source.data, problems) == ({"start": "06:00", "urls": ["json://127.0.0.1:9/x"]}, [])

@@ -1,7 +1,8 @@
 """Read YAML or JSON into text, lists and mappings that remember their lines.
 
 The parser's events are used directly. That keeps every scalar as it was typed (`007`, `1.10`, `22:30`),
-builds no objects from tags, and stops at a limit before the rest of the file is read.
+builds no objects from tags, and stops at a limit before the rest of the file is read. The parser is
+PyYAML's libyaml: ruamel's C parser is too old to read `{start: 22:30}`, and its Python one is slow.
 """
 
 import json
@@ -10,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NoReturn
 
-from ruamel.yaml import events
-from ruamel.yaml.cyaml import CParser
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from yaml import events
+from yaml._yaml import CParser
+from yaml.error import MarkedYAMLError
+from yaml.reader import ReaderError
 
 from workflows.rules.document import NullWord
 from workflows.rules.problems import InvalidDefinition, KeyPath, Problem
@@ -70,6 +71,8 @@ def read_sources(content: bytes, file: str) -> tuple[list[Source], list[Problem]
     except MarkedYAMLError as error:
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context else ""
         message, line = f"not valid YAML: {error.problem}{context}", error.problem_mark.line + 1
+        if "nesting depth" in message:  # The scanner reads ahead, and can meet its own limit before ours.
+            message = f"nesting is limited to {MAX_NESTING} levels"
     except InvalidDefinition as error:
         return [], error.problems
     return [], [Problem(message, file=file, line=line)]

@@ -1,0 +1,32 @@
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from config import command
+from deployments.environments import find_environment
+from engine.terminal.building import failure_lines, unbuilt_lines
+from scheduling.build import check_date
+from scheduling.nightly import nightly_build
+
+
+class Command(command.Command):
+    help = "Run the nightly build now. It never builds anything twice."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_env(parser)
+        parser.add_argument("--today", type=command.iso_date, metavar="D", help="act as on that day")
+
+    def handle(self, *args: Any, env: str, today: date | None, **options: Any) -> None:
+        environment = find_environment(env)
+        today = today or environment.today(timezone.now())
+        check_date(today)
+        night = nightly_build(environment, today, actor=self.actor)
+        report = night.report
+        lines = [f"Built {run.name} as run {run.id}." for run in report.runs] or ["Nothing new was built."]
+        missed = [f"Missed, and not built: {', '.join(map(str, night.missed))}."] if night.missed else []
+        text = "\n".join([*lines, *unbuilt_lines(report), *failure_lines(report), *missed])
+        self.report(report.document() | {"missed": night.missed}, text)
+        if report.failed:
+            self.exit(command.ExitStatus.REFUSED)

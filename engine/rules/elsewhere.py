@@ -1,0 +1,42 @@
+"""A dependency on another workflow. It is met or it waits: that workflow can always be built or mended later."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from scheduling.rules.needs import AWAITED_END, MET, Answer, Predecessor, Verdict, answer
+from scheduling.rules.statuses import RUN_ENDED, RunStatus
+from workflows.rules.job_definition import Dependency
+
+_RUN_MEETS = {"success": {RunStatus.COMPLETED}, "failure": {RunStatus.FAILED}, "any": RUN_ENDED}
+
+
+@dataclass(frozen=True, slots=True)
+class OtherRun:
+    name: str
+    status: str
+    jobs: Sequence[Predecessor] = ()  # The copies of the job that the dependency names.
+    outcome_unknown: bool = False
+
+
+def judge_elsewhere(need: Dependency, on: date | None, runs: Sequence[OtherRun]) -> Verdict:
+    """`on` is None when the dependency looks for an earlier build and there is none."""
+    assert need.workflow
+    end = AWAITED_END[need.when]
+    if on and not runs and need.is_required:
+        return _pending(f"workflow '{need.workflow.name or need.workflow.id}' to be built for {on}")
+    for run in runs:
+        if need.job is None and (run.status not in _RUN_MEETS[need.when] or run.outcome_unknown):
+            state = f"; it is {run.status}" if run.status in RUN_ENDED else ""
+            return _pending(f"'{run.name}' of {on} to {end}{state}")
+        if need.job and not run.jobs and need.is_required:
+            return _pending(f"'{need.job}' to be added to '{run.name}' of {on}")
+        for job in run.jobs:
+            if answer(need.when, job) is not Answer.MET:
+                state = f"; it is {job.status}" if answer(need.when, job) is Answer.NEVER else ""
+                return _pending(f"'{job.name}' in '{run.name}' of {on} to {end}{state}")
+    return MET
+
+
+def _pending(what: str) -> Verdict:
+    return Verdict(Answer.PENDING, f"Waiting for {what}.")

@@ -1,0 +1,131 @@
+"""The nightly build. Running it again, or twice at once, builds nothing twice."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from deployments.models import Deployment, Environment
+from scheduling.board import ENGINE, Board, locked_board
+from scheduling.build import BuildRequest, plan_build, store_build
+from scheduling.models import AutoBuilt, NightlyBuild, Run
+from scheduling.planning import Sources
+from scheduling.retention import delete_expired
+from scheduling.rules.report import BuildReport, Unbuilt
+from workflows.rules.definition import AutoBuildSettings
+from workflows.rules.errors import Refusal
+from workflows.rules.references import WorkflowReference
+
+logger = logging.getLogger(__name__)
+
+LONGEST_OUTAGE = 366
+
+
+@dataclass(frozen=True)
+class Night:
+    report: BuildReport
+    missed: list[date]
+
+
+def build_if_due(environment: Environment) -> None:
+    today = environment.today(timezone.now())
+    last = NightlyBuild.objects.filter(environment=environment, date=today, missed=False).first()
+    # One that was driven from outside ahead of its day does not count.
+    if last is None or environment.today(last.finished_at) < today:
+        nightly_build(environment, today, actor=ENGINE)
+
+
+def nightly_build(environment: Environment, today: date, *, actor: str) -> Night:
+    report, sources = BuildReport(), Sources(environment)
+    for deployment, settings in _settings(sources, today, report):
+        for on in _dates(deployment, settings, today):
+            request = BuildRequest(deployment.workflow, environment, on, hold=settings.on_hold, by_hand=False)
+            try:
+                report.merge(_build_once(request, sources, actor))
+            except (InterfaceError, OperationalError):
+                raise
+            except Exception as error:
+                if not isinstance(error, Refusal):
+                    logger.exception("The nightly build of '%s' raised.", deployment.workflow)
+                report.failed.append(Unbuilt(deployment.workflow.name, f"For {on}: {error}"))
+        if settings.delete_after_days is not None and today in deployment.window:
+            # By the real date, so that building a day ahead of time deletes nothing early.
+            cutoff = min(today, environment.today(timezone.now())) - timedelta(
+                days=settings.delete_after_days
+            )
+            delete_expired(environment, deployment.workflow, before=cutoff, actor=actor)
+    with locked_board(environment.pk, actor) as board:
+        return Night(report, missed=_keep(board, today, report))
+
+
+def _settings(
+    sources: Sources, today: date, report: BuildReport
+) -> Iterator[tuple[Deployment, AutoBuildSettings]]:
+    deployments = sources.environment.deployments.select_related("workflow").order_by(
+        "workflow__name_key", "pk"
+    )
+    for deployment in (each for each in deployments if each.is_live(today)):
+        try:
+            found = sources.matching(
+                WorkflowReference(id=deployment.workflow_id), max(today, deployment.first_date or today)
+            )
+        except Refusal as refusal:
+            report.failed.append(Unbuilt(deployment.workflow.name, refusal.message))
+            continue
+        # A sub-workflow never has these settings.
+        yield from (
+            (deployment, served.definition.auto_build_settings)
+            for served in found
+            if served.definition.auto_build_settings
+        )
+
+
+def _dates(deployment: Deployment, settings: AutoBuildSettings, today: date) -> list[date]:
+    dates = (today + timedelta(days=settings.days_ahead + day) for day in range(settings.days))
+    return [on for on in dates if settings.enabled and on in deployment.window]
+
+
+def _build_once(request: BuildRequest, sources: Sources, actor: str) -> BuildReport:
+    plan = plan_build(request, sources, without=_done(request))
+    if not plan.runs:
+        return BuildReport(skipped=plan.skipped)
+    with locked_board(request.environment.pk, actor) as board:
+        for instance in _done(request) & plan.runs.keys():  # Another scheduler came first.
+            del plan.runs[instance]
+        AutoBuilt.objects.bulk_create(AutoBuilt(instance=instance, **_key(request)) for instance in plan.runs)
+        return store_build(board, plan)
+
+
+def _done(request: BuildRequest) -> set[str]:
+    """The instances that were built for the date, by the nightly build or by hand."""
+    by_hand = set(Run.objects.filter(depth=0, **_key(request)).values_list("instance", flat=True))
+    marked = set(AutoBuilt.objects.filter(**_key(request)).values_list("instance", flat=True))
+    AutoBuilt.objects.bulk_create(
+        (AutoBuilt(instance=each, **_key(request)) for each in by_hand - marked), ignore_conflicts=True
+    )
+    return by_hand | marked
+
+
+def _key(request: BuildRequest) -> dict[str, object]:
+    return {"environment": request.environment, "workflow": request.workflow, "schedule_date": request.on}
+
+
+def _keep(board: Board, today: date, report: BuildReport) -> list[date]:
+    """Add to the day's report, and return the days since the last one, which are now recorded as missed."""
+    nights = NightlyBuild.objects.filter(environment=board.environment)
+    last = nights.filter(date__lt=today).first()
+    gap = min((today - last.date).days - 1, LONGEST_OUTAGE) if last else 0
+    missed = [today - timedelta(days=back) for back in range(gap, 0, -1)]
+    nights.bulk_create(
+        NightlyBuild(environment=board.environment, date=on, missed=True, finished_at=board.now)
+        for on in missed
+    )
+
+    night = nights.filter(date=today).first() or NightlyBuild(environment=board.environment, date=today)
+    night.report = report.added_to(night.report)
+    night.missed, night.finished_at = False, board.now
+    night.save()
+    return missed
