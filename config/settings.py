@@ -20,6 +20,8 @@ EXPANSION_BUDGET_MS = env.int("EXPANSION_BUDGET_MS", 25_000)
 MAX_FOR_EACH_DEPTH = env.int("MAX_FOR_EACH_DEPTH", 5)
 AGENT_LOST_SECONDS = env.int("AGENT_LOST_SECONDS", 300)
 
+BASE_URL = (env.str("BASE_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+
 BROKER_URL = env.str("BROKER_URL", "") or "memory://"
 EMBEDDED_BROKER = BROKER_URL.startswith("memory:")
 EMBEDDED_DATABASE = not env.str("DATABASE_URL", "")

@@ -7,10 +7,10 @@ from typing import Any
 from celery import shared_task
 from django.utils import timezone
 
-from config.hints import Queue, wake
+from config.hints import Queue, hint, wake
 from deployments.models import Environment
 from engine import build_beneath as builder
-from engine import reaper
+from engine import notify, reaper
 from engine.agents.supervisor import Supervisor
 from engine.models import Pulse
 from engine.passes import run_pass as passes
@@ -23,6 +23,7 @@ TIMERS = [
     ("tick", Queue.PASSES, 0.5),
     ("reap", Queue.PASSES, 2.0),
     ("reconcile", Queue.BUILDS, 60.0),
+    ("find_deliveries", Queue.NOTIFICATIONS, 2.0),
 ]
 NIGHTLY_TIMER = ("nightly_build", Queue.BUILDS, 10.0)
 
@@ -76,6 +77,17 @@ def reconcile() -> None:
 def nightly_build() -> None:
     for environment in Environment.objects.all():
         nightly.build_if_due(environment)
+
+
+@task
+def find_deliveries() -> None:
+    for receiver in notify.receivers_due():
+        hint(Queue.NOTIFICATIONS, "deliver", receiver)
+
+
+@task
+def deliver(receiver: str) -> None:
+    notify.deliver(receiver)
 
 
 @task

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, timedelta
+from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
@@ -12,6 +13,7 @@ from deployments.models import Deployment, Environment
 from scheduling.board import ENGINE, Board, locked_board
 from scheduling.build import BuildRequest, plan_build, store_build
 from scheduling.models import AutoBuilt, NightlyBuild, Run
+from scheduling.notification_outbox import BuildFailure, queue_build_failures
 from scheduling.planning import Sources
 from scheduling.retention import delete_expired
 from scheduling.rules.report import BuildReport, Unbuilt
@@ -125,7 +127,24 @@ def _keep(board: Board, today: date, report: BuildReport) -> list[date]:
     )
 
     night = nights.filter(date=today).first() or NightlyBuild(environment=board.environment, date=today)
+    queue_build_failures(board, today, _new_failures(report, night.report))
     night.report = report.added_to(night.report)
     night.missed, night.finished_at = False, board.now
     night.save()
     return missed
+
+
+def _new_failures(report: BuildReport, earlier: dict[str, Any]) -> list[BuildFailure]:
+    failures = [
+        BuildFailure((each.name,), f"{each.name}: {each.reason}")
+        for each in report.failed
+        if asdict(each) not in earlier.get("failed", [])
+    ]
+    runs = Run.objects.filter(pk__in=[run.id for run in report.runs])
+    for each in report.container_failures:
+        if asdict(each) not in earlier.get("container_failures", []):
+            above = [run.workflow_name for run in runs if f"{each.run}_".startswith(f"{run.name}_")]
+            failures.append(
+                BuildFailure((each.workflow, *above), f"{each.run}, job {each.job}: {each.reason}")
+            )
+    return failures

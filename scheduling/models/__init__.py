@@ -1,7 +1,21 @@
 from scheduling.models.agent import Agent
+from scheduling.models.delivery import Delivery
+from scheduling.models.event import Event
+from scheduling.models.execution import Execution
 from scheduling.models.job import Job
 from scheduling.models.message import Message
 from scheduling.models.nightly import AutoBuilt, NightlyBuild
 from scheduling.models.run import Blueprint, Run
 
-__all__ = ["Agent", "AutoBuilt", "Blueprint", "Job", "Message", "NightlyBuild", "Run"]
+__all__ = [
+    "Agent",
+    "AutoBuilt",
+    "Blueprint",
+    "Delivery",
+    "Event",
+    "Execution",
+    "Job",
+    "Message",
+    "NightlyBuild",
+    "Run",
+]

@@ -1,11 +1,22 @@
 """A notification as a file states it."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from workflows.rules.document import Document
+from workflows.rules.receivers import receiver_at
+from workflows.rules.spelling import did_you_mean
 from workflows.rules.values import FilledText, Name, Several
+
+_SHARED = {"WAIT_TO_START", "ON_HOLD", "FAILED", "CANCELLED"}
+STATUSES = {
+    "job": _SHARED
+    | {"WAIT_START_TIME", "WAIT_JOB_DEPENDENCY", "WAIT_RESOURCE", "JOB_TO_BE_SKIPPED"}
+    | {"STARTING", "RUNNING", "FAILED_PENDING_TERM", "FINISHED_OK", "MARKED_FINISHED_OK", "SKIPPED"}
+    | {"MARKED_FAILED", "INITIALIZATION_ERROR", "MISSED_START_TIME", "NOT_RUN"},
+    "run": _SHARED | {"WAIT_CONTAINER_JOB", "PARENT_HOLD", "IN_PROCESS", "COMPLETED"},
+}
 
 
 class NotificationMatch(Document):
@@ -18,6 +29,28 @@ class NotificationMatch(Document):
     late: bool = False
     include_containers: bool = False
 
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        return self.from_statuses + self.to_statuses
+
+    @property
+    def watches(self) -> str:
+        """The subject. Left out, it is jobs, unless a status is one that only runs have."""
+        of_runs_only = STATUSES["run"] - STATUSES["job"]
+        return self.subject or ("run" if of_runs_only.intersection(self.statuses) else "job")
+
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if self.watches == "build" and (self.statuses or self.late):
+            raise ValueError("a build has no status and is never late; leave out `from`, `to` and `late`")
+        if self.watches != "job" and self.job != "*":
+            raise ValueError(f"`job` does not apply to a {self.watches}; use `subject: job`, or leave it out")
+        for status in self.statuses:
+            if status not in (known := STATUSES[self.watches]):
+                way_on = did_you_mean(status, known) or f" They are {', '.join(sorted(known))}."
+                raise ValueError(f"'{status}' is not a status of a {self.watches}.{way_on}")
+        return self
+
 
 class NotificationDefinition(Document):
     name: Name
@@ -27,7 +60,11 @@ class NotificationDefinition(Document):
     @field_validator("urls")
     @classmethod
     def _are_urls(cls, urls: tuple[str, ...]) -> tuple[str, ...]:
-        # The message leaves the URL out, as it often holds a token.
-        if not urls or not all("://" in url for url in urls):
-            raise ValueError("expected one or more Apprise URLs, such as mailto://… or slack://…")
+        # The messages leave the URL out, as it often holds a token.
+        expected = "expected one or more Apprise URLs, such as mailto://… or slack://…"
+        if not urls:
+            raise ValueError(expected)
+        for number, url in enumerate(urls, start=1):
+            if receiver_at(url) is None:
+                raise ValueError(f"{expected}; number {number} names no known service, or is incomplete")
         return urls

@@ -1,0 +1,160 @@
+"""Notices are stored with the change that causes them, and sent by another worker after the commit."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from hashlib import sha256
+
+from django.conf import settings
+from pydantic import ValidationError
+
+from config.hints import Queue, hint
+from config.printable import printable
+from scheduling.board import Board
+from scheduling.happening import Happening
+from scheduling.models import Delivery, Job, Run
+from scheduling.rules.notice import Notice, notice, tone_of
+from scheduling.rules.notification_match import is_echo, names_any, wants_builds, wants_change
+from scheduling.rules.statuses import FAILED, JobStatus, RunStatus
+from workflows.models import Notification
+from workflows.rules.notification_definition import NotificationMatch
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Subscription:
+    name: str
+    match: NotificationMatch
+    urls: list[str]
+    hinted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class BuildFailure:
+    """`workflows` are the names by which a match may select it."""
+
+    workflows: tuple[str, ...]
+    account: str
+
+
+def queue_notifications(board: Board, happening: Happening) -> None:
+    if happening.run.reaped:  # It only follows its container, whose end is the news.
+        return
+    told: set[str] = set()
+    for subscription in _subscriptions(board):
+        match = subscription.match
+        if not _selects(board, match, happening):
+            continue
+        reason: str | None = happening.reason
+        if happening.job is None and happening.after == RunStatus.FAILED:
+            untold = (text for text, beneath in _faults(board, happening.run) if not is_echo(match, beneath))
+            reason = next(untold, None)
+        if reason is not None:
+            _queue(board, subscription, _notice_of(board, happening, reason), told)
+
+
+def queue_build_failures(board: Board, on: date, failures: Sequence[BuildFailure]) -> None:
+    for subscription in _subscriptions(board):
+        match = subscription.match
+        accounts = [each.account for each in failures if names_any(match.workflow, each.workflows)]
+        if accounts and wants_builds(match):
+            said = notice(
+                "The nightly build failed",
+                "\n".join(accounts),
+                environment=board.environment.name,
+                on=on,
+                link=f"{settings.BASE_URL}/",
+                tone="failure",
+            )
+            _queue(board, subscription, said, told=set())
+
+
+def _subscriptions(board: Board) -> list[Subscription]:
+    if board.notifications is None:
+        board.notifications = []
+        for row in Notification.objects.order_by("name_key"):
+            try:
+                match = NotificationMatch.model_validate(row.match)
+            except ValidationError:
+                logger.error("The notification '%s' has an invalid match, and is passed over.", row.name)
+                continue
+            if names_any(match.environment, [board.environment.name]):
+                board.notifications.append(Subscription(row.name, match, row.urls))
+    return board.notifications
+
+
+def _selects(board: Board, match: NotificationMatch, happening: Happening) -> bool:
+    run, job = happening.run, happening.job
+    if job is None:
+        wanted = wants_change(match, "run", happening.before, happening.after)
+        return wanted and names_any(match.workflow, [run.workflow_name])
+    if not (match.late if happening.late else wants_change(match, "job", happening.before, happening.after)):
+        return False
+    if happening.after == JobStatus.FAILED and job.inherited_failure and not match.include_containers:
+        return False
+    return names_any(match.job, [job.name, job.source]) and names_any(match.workflow, _workflows(board, run))
+
+
+def _workflows(board: Board, run: Run) -> Iterator[str]:
+    """A job is part of its own workflow and of every one above it."""
+    yield run.workflow_name
+    for container in board.ancestors(run):
+        yield board.run_of(container).workflow_name
+
+
+def _faults(board: Board, run: Run, beneath: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each job at fault for a failed run, with the workflows that failed on the way down to it."""
+    for job in board.jobs_of(run):
+        if job.status not in FAILED or job.allows_failure:
+            continue
+        failed_runs = _failed_runs(board, job)
+        for nested in failed_runs:
+            yield from _faults(board, nested, (*beneath, nested.workflow_name))
+        if not failed_runs:
+            yield f"Failed at {board.path_of(job)}: {job.description or job.status}", beneath
+
+
+def _failed_runs(board: Board, job: Job) -> list[Run]:
+    if not job.inherited_failure:
+        return []
+    nested = board.runs(Run.objects.filter(parent_job_id=job.pk).order_by("index"))
+    return [run for run in nested if run.status == RunStatus.FAILED]
+
+
+def _notice_of(board: Board, happening: Happening, reason: str) -> Notice:
+    run, job = happening.run, happening.job
+    subject = f"Job {board.path_of(job)}" if job else f"Run {run.path or run.name}"
+    return notice(
+        f"{subject} is late to {happening.late}" if happening.late else f"{subject} is {happening.after}",
+        reason,
+        environment=board.environment.name,
+        on=run.schedule_date,
+        link=f"{settings.BASE_URL}/runs/{run.pk}/" + (f"?job={job.pk}" if job else ""),
+        tone="warning" if happening.late else tone_of(happening.after),
+    )
+
+
+def _queue(board: Board, subscription: Subscription, said: Notice, told: set[str]) -> None:
+    """`told` holds the URLs that have this news already, from another notification."""
+    for url in subscription.urls:
+        receiver = sha256(url.encode()).hexdigest()
+        if not subscription.hinted:
+            hint(Queue.NOTIFICATIONS, "deliver", receiver)
+        if url in told:
+            continue
+        told.add(url)
+        board.add(
+            Delivery(
+                notification=subscription.name,
+                environment=board.environment.name,
+                url=url,
+                receiver=receiver,
+                title=printable(said.title),
+                body=printable(said.body),
+                tone=said.tone,
+                due_at=board.now,
+            )
+        )
+    subscription.hinted = True

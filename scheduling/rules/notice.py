@@ -1,0 +1,37 @@
+"""What a notification says."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from scheduling.rules.statuses import ENDED_WELL, FAILED, STOPPED, RunStatus
+
+LONGEST_TITLE = 200
+LONGEST_REASON = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    title: str
+    body: str
+    tone: str
+
+
+def notice(headline: str, reason: str, *, environment: str, on: date, link: str, tone: str) -> Notice:
+    # One line, because a title becomes a mail header.
+    title = " ".join(f"{headline} ({environment}, {on})".split())
+    lines = [headline, _fitted(reason, LONGEST_REASON), f"Environment: {environment}", f"Date: {on}", link]
+    return Notice(_fitted(title, LONGEST_TITLE), "\n".join(filter(None, lines)), tone)
+
+
+def tone_of(status: str) -> str:
+    """As Apprise names them. Services show a tone as a colour or a priority."""
+    if status in FAILED:
+        return "failure"
+    if status in ENDED_WELL or status == RunStatus.COMPLETED:
+        return "success"
+    return "warning" if status in STOPPED else "info"
+
+
+def _fitted(text: str, room: int) -> str:
+    """Cut from the middle: a long path ends in the job at fault."""
+    return text if len(text) <= room else f"{text[: room // 2 - 1]}…{text[-(room // 2) :]}"
