@@ -33,6 +33,7 @@ class Board:
         self.changed_workflows: set[str] = set()
         self.newly_queued: dict[int, Job] = {}
         self.resource_holders: dict[int, Job] | None = None
+        self.notifications: list[Any] | None = None
         self._jobs: dict[int, Job] = {}
         self._runs: dict[int, Run] = {}
         self._positions: dict[int, dict[int, Job]] = defaultdict(dict)

@@ -4,16 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from django.db.models import Q
 from django.utils import timezone
 
 from config.hints import wake
 from deployments.models import Environment
 from deployments.rules.served import Served
 from scheduling.board import Board, locked_board
+from scheduling.confirmation import confirm, needs_confirmation
 from scheduling.delete import delete_tree
 from scheduling.expand import Expansion, plan_expansions, store_expansions
 from scheduling.messages import store_messages
-from scheduling.models import Blueprint, Run
+from scheduling.models import Blueprint, Execution, Job, Run
 from scheduling.planning import Sources, new_planner
 from scheduling.rules.instances import instances_to_build
 from scheduling.rules.messages import checked_lines
@@ -43,6 +45,9 @@ class BuildRequest:
     # With `overwrite`: the one run to replace, provided that it has still not started.
     replaces: int | None = None
     by_hand: bool = True
+    # Together, they let jobs with `rerun: confirm` run again.
+    force: bool = False
+    reason: str = ""
 
     @property
     def schedule_date(self) -> date:
@@ -126,7 +131,7 @@ def store_build(board: Board, plan: BuildPlan) -> BuildReport:
         if plan.request.overwrite:
             ordinal = replaced.ordinal if replaced else 1
             for run in [replaced] if replaced else earlier:
-                delete_tree(board, run, report)
+                delete_tree(board, run, report, plan.request.reason)
         # What was left running is doing the replacement's work already.
         held = plan.request.hold or len(report.left_running) > left_before
         run = top_level_run(board, planned, plan.on, instance, ordinal, held=held)
@@ -134,6 +139,7 @@ def store_build(board: Board, plan: BuildPlan) -> BuildReport:
         pending.append((run, planned))
 
     store_trees(board, pending)
+    _confirm_reruns(board, [run for run, _ in pending], plan.request, report)
     document = plan.served.definition.document()
     Blueprint.objects.bulk_create(
         Blueprint(run=run, document=document, overrides=dict(plan.request.properties)) for run, _ in pending
@@ -143,6 +149,24 @@ def store_build(board: Board, plan: BuildPlan) -> BuildReport:
         report.warnings += _passed_start_times(board, run, planned)
     wake(board.environment.pk)
     return report
+
+
+def _confirm_reruns(board: Board, runs: list[Run], request: BuildRequest, report: BuildReport) -> None:
+    if (
+        not runs
+        or not Execution.objects.filter(
+            environment=board.environment, schedule_date=runs[0].schedule_date
+        ).exists()
+    ):
+        return
+    jobs = board.jobs(Job.objects.filter(Q(run__in=runs) | Q(run__root__in=runs), options__rerun="confirm"))
+    if request.overwrite or request.force:
+        confirm(board, jobs, force=request.force, reason=request.reason)
+    report.warnings += [
+        f"{board.path_of(job)} has already run for this date, so it will hold until somebody confirms it."
+        for job in jobs
+        if needs_confirmation(board, job)
+    ]
 
 
 def _run_to_replace(plan: BuildPlan, built: list[Run]) -> Run | None:

@@ -54,6 +54,8 @@ def delete_tree(board: Board, run: Run, report: BuildReport, reason: str = "") -
             note_change(board, each)
         Job.objects.filter(run_id__in=ids).only("pk").delete()
         Run.objects.filter(pk__in=ids).only("pk").delete()
+    if parent := board.parent_of(run):
+        board.forget_nested_run(parent)
     if not Run.objects.filter(family=run.family).exists():
         Message.objects.filter(family=run.family).delete()
 

@@ -6,18 +6,24 @@ from datetime import date
 from functools import cached_property
 
 from django.conf import settings
+from django.utils import timezone
 
 from deployments.catalog import Catalog
 from deployments.models import Environment
 from deployments.rules.served import Served
 from scheduling.board import Board
-from scheduling.models import Agent, Job
+from scheduling.models import Agent, Job, Run
 from scheduling.rules.job_graph import plan_jobs
-from scheduling.rules.plan import PlannedJob
+from scheduling.rules.plan import PlannedJob, PlannedRun
 from scheduling.rules.planner import Ancestor, Limits, Planner, Setting
 from scheduling.rules.qualification import Qualified
+from scheduling.rules.stored_job import CannotExpand, stored_reference
 from workflows.calendars import load_calendars
+from workflows.rules.errors import Refusal
+from workflows.rules.references import matches
 from workflows.rules.task_definition import JobType
+
+NestedPlan = PlannedRun | CannotExpand
 
 
 class Sources(Catalog):
@@ -60,3 +66,26 @@ def setting_beneath(board: Board, job: Job) -> Setting:
         above = board.run_of(step)
         ancestors.insert(0, Ancestor(above.workflow_id or above.family, above.workflow_name))
     return Setting(run.depth + 1, tuple(ancestors), run.properties | job.policy.properties, run.calendar)
+
+
+def plan_beneath(job: Job) -> NestedPlan:
+    """Plan, with fresh limits, the run that a built job embeds."""
+    board = Board(job.environment, timezone.now())
+    board.jobs([job])
+    planner = new_planner(Sources(job.environment), board.run_of(job).schedule_date)
+    try:
+        return planner.expand(job.task, setting_beneath(board, job))
+    except Refusal as too_large:
+        return CannotExpand(too_large.message)
+
+
+def is_outdated(job: Job, nested: Run) -> bool:
+    """Whether the job has been pointed at another workflow since this run was built for it."""
+    if not job.edited:
+        return False
+    try:
+        return not matches(
+            stored_reference(job.task), nested.workflow_id or nested.family, nested.workflow_name
+        )
+    except CannotExpand:
+        return True

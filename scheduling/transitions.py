@@ -4,13 +4,23 @@ from datetime import datetime
 from typing import Any
 
 from scheduling.board import Board
+from scheduling.event_outbox import queue_events
+from scheduling.happening import Happening
 from scheduling.models import Job, Run
-from scheduling.rules.statuses import ENDED, RUN_ENDED, WAITING, JobStatus, RunStatus, open_run_status
+from scheduling.notification_outbox import queue_notifications
+from scheduling.rules.statuses import ENDED, RUN_ENDED, WAITING, JobStatus, Late, RunStatus, open_run_status
 from workflows.models import History
 
 
 def move_job(
-    board: Board, job: Job, status: str, *, reason: str = "", at: datetime | None = None, **values: Any
+    board: Board,
+    job: Job,
+    status: str,
+    *,
+    reason: str = "",
+    at: datetime | None = None,
+    begins: bool = False,
+    **values: Any,
 ) -> None:
     """`reason` is for the history; `values` are other fields that change with the status."""
     before = job.status
@@ -21,6 +31,7 @@ def move_job(
         return
     run = board.run_of(job)
     record(board, job, "status", before=before, after=job.status, reason=reason, at=at)
+    _announce(board, Happening(run, job, before, job.status, reason=reason, begins=begins))
 
     if status in ENDED:
         board.set(job, finished_at=at or board.now, due_at=None, stop="", deadline=None, paused_at=None)
@@ -33,12 +44,17 @@ def move_job(
         note_change(board, run)
 
 
-def move_run(board: Board, run: Run, status: RunStatus, *, reason: str = "", **values: Any) -> None:
+def move_run(
+    board: Board, run: Run, status: RunStatus, *, reason: str = "", begins: bool = False, **values: Any
+) -> None:
     before = run.status
     board.set(run, status=status.value, **values)
     if status == before:
+        if begins:  # It has started under a hold.
+            queue_events(board, Happening(run, None, begins=True))
         return
     record(board, run, "status", before=before, after=run.status, reason=reason)
+    _announce(board, Happening(run, None, before, run.status, reason=reason, begins=begins))
     if status in RUN_ENDED:
         board.set(run, finished_at=board.now, placed=False, due_at=None)
     elif before in RUN_ENDED:
@@ -47,13 +63,13 @@ def move_run(board: Board, run: Run, status: RunStatus, *, reason: str = "", **v
         note_change(board, run)
 
 
-def move_open_run(board: Board, run: Run, *, reason: str = "", **flags: Any) -> None:
+def move_open_run(board: Board, run: Run, *, reason: str = "", begins: bool = False, **flags: Any) -> None:
     """Change the flags of a run that is, or becomes, unfinished, and give it the status that they imply."""
     board.set(run, **flags)
     status = open_run_status(
         held=run.held, parent_held=run.parent_held, started=run.started, nested=run.is_nested
     )
-    move_run(board, run, status, reason=reason)
+    move_run(board, run, status, reason=reason, begins=begins)
     board.review(run)
     for job in board.jobs_of(run):
         if not job.has_ended:
@@ -63,6 +79,19 @@ def move_open_run(board: Board, run: Run, *, reason: str = "", **flags: Any) -> 
 def flag_late(board: Board, job: Job, late: str) -> None:
     board.set(job, late=late)
     record(board, job, "late", after=late, reason=job.waiting_reason)
+    run = board.run_of(job)
+    if late == Late.START and job.ready_at and job.policy.late_to_start is None:
+        # A whole queue turns late together, and that is one piece of news.
+        top = board.run(run.top_id)
+        if top.queue_reported:
+            return
+        board.set(top, queue_reported=True)
+    _announce(board, Happening(run, job, late=late, reason=job.waiting_reason))
+
+
+def _announce(board: Board, happening: Happening) -> None:
+    queue_events(board, happening)
+    queue_notifications(board, happening)
 
 
 def note_change(board: Board, run: Run) -> None:

@@ -18,11 +18,19 @@ def adopt(board: Board, job: Job, nested: Run, resume: str) -> None:
     if resume == Mode.RETRY:
         reset_run(board, nested, Mode.RETRY, f"Retry {job.retries} of its container.")
     if not nested.has_ended:
-        start_run(board, nested, input=mail.received(board, job))
+        start_run(board, nested, begins=resume != HEAL, input=mail.received(board, job))
 
 
-def start_run(board: Board, run: Run, **values: Any) -> None:
-    move_open_run(board, run, started=True, started_at=run.started_at or board.now, due_at=None, **values)
+def start_run(board: Board, run: Run, *, begins: bool = True, **values: Any) -> None:
+    move_open_run(
+        board,
+        run,
+        begins=begins and not run.started,
+        started=True,
+        started_at=run.started_at or board.now,
+        due_at=None,
+        **values,
+    )
 
 
 def review_container(board: Board, job: Job) -> None:
@@ -47,7 +55,7 @@ def result_of(nested: Run) -> Result:
 def follow_reopened(board: Board, job: Job) -> None:
     """A run beneath the job has been reopened, so the job resumes, ahead of any retry that it awaits."""
     if job.has_ended:
-        rearm(board, job, reason="A job beneath it was mended.", resume=HEAL, waived=True)
+        rearm(board, job, reason="A job beneath it was mended.", resume=HEAL, waived=True, confirmed=True)
     elif job.status in WAITING:
         board.set(job, not_before=None)
     board.review(job)

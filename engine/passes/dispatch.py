@@ -45,7 +45,7 @@ class Dispatcher:
         board, was = self._board, job.lane
         if job.policy.depends_on:  # Another workflow may have been reopened while the job queued.
             review_waiting(board, job)
-        elif job.policy.resources:
+        elif job.policy.resources or job.policy.rerun:
             enqueue(board, job)
         if not job.lane:
             board.review(job)

@@ -27,7 +27,16 @@ def conclude(board: Board, job: Job, result: Result) -> None:
     end(board, job, result)
     if may_go_on and (start := _cycle_time(board, job, result)):
         reason = f"Cycle {job.cycles + 1}."
-        rearm(board, job, JobStatus.WAIT_START_TIME, reason=reason, not_before=start, retries=0, waived=True)
+        rearm(
+            board,
+            job,
+            JobStatus.WAIT_START_TIME,
+            reason=reason,
+            not_before=start,
+            retries=0,
+            waived=True,
+            confirmed=True,
+        )
         if job.embeds:
             reset_beneath(board, job, Mode.RECYCLE, reason)
 
@@ -77,6 +86,7 @@ def _await_retry(board: Board, job: Job, result: Result, start: datetime) -> Non
         not_before=start,
         retries=job.retries + 1,
         waived=True,
+        confirmed=True,  # A job's own retries and cycles are its author's standing instruction.
         resume=Mode.RETRY.value if job.embeds else "",
     )
 

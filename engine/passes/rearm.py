@@ -28,6 +28,7 @@ FRESH_START: dict[str, Any] = {
     "not_before": None,
     "first_started_at": None,
     "resume": "",
+    "skip_on_release": False,
 }
 
 

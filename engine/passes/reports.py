@@ -34,14 +34,15 @@ def _apply(board: Board, job: Job, attempt: Attempt) -> None:
     if attempt.state == AttemptState.VOID:
         _queue_again(board, job, attempt)
         return
-    board.set(job, attempts=attempt.number, started_at=attempt.started_at, confirmed=False)
+    board.set(job, attempts=attempt.number, started_at=attempt.started_at)
     if job.status == JobStatus.STARTING and attempt.ending != Ending.NOT_LAUNCHED:
-        move_job(board, job, JobStatus.RUNNING, at=attempt.started_at)
+        move_job(board, job, JobStatus.RUNNING, at=attempt.started_at, begins=True)
     if attempt.state == AttemptState.TIMING_OUT and not job.stop:
         move_job(
             board, job, JobStatus.FAILED_PENDING_TERM, stop=Stop.TIMEOUT.value, description=attempt.detail
         )
     if attempt.state not in LIVE:
+        board.set(job, confirmed=attempt.ending == Ending.NOT_LAUNCHED)
         if job.has_ended:
             # The true result has come after all. The job ends anew, and so does everything above it.
             move_job(board, job, JobStatus.RUNNING, reason="Its agent has reported.", **NO_RESULT)
@@ -49,7 +50,7 @@ def _apply(board: Board, job: Job, attempt: Attempt) -> None:
 
 
 def _queue_again(board: Board, job: Job, attempt: Attempt) -> None:
-    board.set(job, attempts=attempt.number - 1)
+    board.set(job, attempts=attempt.number - 1, confirmed=True)  # It never ran, so the next try is no rerun.
     if job.stop:
         conclude(board, job, stopped_result(job.stop, job.description))
     elif board.run_of(job).cancelled:

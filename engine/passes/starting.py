@@ -12,7 +12,11 @@ from engine.rules.attempts import Result
 from engine.rules.order import Order
 from engine.rules.rerun import HEAL
 from scheduling.board import Board
+from scheduling.confirmation import note_execution
+from scheduling.delete import delete_tree
 from scheduling.models import Agent, Job
+from scheduling.planning import is_outdated
+from scheduling.rules.report import BuildReport
 from scheduling.rules.statuses import JobStatus
 from scheduling.transitions import move_job
 from workflows.rules.task_definition import JobType
@@ -22,7 +26,10 @@ def start_on_platform(board: Board, job: Job) -> None:
     if job.type == JobType.NULL:
         begin(board, job)
         conclude(board, job, Result(JobStatus.FINISHED_OK, output=mail.received(board, job)))
-    elif nested := board.nested_run(job):
+        return
+    if (nested := board.nested_run(job)) and is_outdated(job, nested) and job.resume != HEAL:
+        delete_tree(board, nested, BuildReport(), "Its container was pointed at another workflow.")
+    if nested := board.nested_run(job):
         resume = job.resume
         begin(board, job)
         adopt(board, job, nested, resume)
@@ -57,15 +64,16 @@ def begin(board: Board, job: Job) -> None:
         job,
         JobStatus.RUNNING,
         "",
+        begins=not healing,
         attempts=job.attempts + (not healing),
         started_at=job.started_at if healing and job.started_at else board.now,
         deadline=board.now + timeout if timeout else None,
-        confirmed=False,
     )
 
 
 def _leave_queue(board: Board, job: Job, status: JobStatus, reason: str, **values: Any) -> None:
     resources.take(board, job)
+    note_execution(board, job)
     move_job(
         board,
         job,

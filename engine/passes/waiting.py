@@ -12,6 +12,7 @@ from engine.rules.lanes import BUILD_LANE, Kind, Lane, lane_for, queue_reason
 from engine.rules.rerun import Mode
 from scheduling.appraisal import decision_for
 from scheduling.board import Board
+from scheduling.confirmation import HELD_FOR_CONFIRMATION, needs_confirmation
 from scheduling.models import Job
 from scheduling.rules.needs import Answer, Verdict, combine, judge, judge_unbuilt
 from scheduling.rules.statuses import Fault, JobStatus
@@ -61,6 +62,11 @@ def review_not_run(board: Board, job: Job) -> None:
 
 def enqueue(board: Board, job: Job) -> None:
     """Put a job that is ready into the lane of what it needs next."""
+    if needs_confirmation(board, job):
+        move_job(
+            board, job, JobStatus.ON_HOLD, reason=HELD_FOR_CONFIRMATION, waiting_reason=HELD_FOR_CONFIRMATION
+        )
+        return
     if problem := resources.impossible_need(board, job):
         board.set(job, expansion_failed=False)
         end(board, job, Result(JobStatus.INITIALIZATION_ERROR, problem, Fault.NOT_LAUNCHED.value))

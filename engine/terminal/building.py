@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from config.command import Command
 from deployments.environments import find_environment
+from engine.terminal.acting import add_force, add_reason
 from engine.terminal.wording import counted
 from scheduling.build import BuildRequest
 from scheduling.rules.report import BuildReport
@@ -25,6 +26,8 @@ def add_build_options(parser: argparse.ArgumentParser) -> None:
         "--set", action="append", type=_assignment, metavar="K=V", help="set a declared property; repeatable"
     )
     parser.add_argument("--input", action="append", metavar="JSON", help="an input message; repeatable")
+    add_force(parser)
+    add_reason(parser)
 
 
 def build_request(workflow: Workflow, options: Mapping[str, Any]) -> BuildRequest:
@@ -45,6 +48,8 @@ def build_request(workflow: Workflow, options: Mapping[str, Any]) -> BuildReques
         instance=options["instance"],
         properties=properties,
         input=messages,
+        force=options["force"],
+        reason=options["reason"],
     )
 
 

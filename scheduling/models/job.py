@@ -53,6 +53,7 @@ class Job(models.Model):
     waived = models.BooleanField(default=False, help_text="Starts regardless of latestStart.")
     confirmed = models.BooleanField(default=False, help_text="May run once more, despite `rerun: confirm`.")
     resolved = models.BooleanField(default=False, help_text="An operator decided how it ended.")
+    skip_on_release = models.BooleanField(default=False, help_text="It was held while waiting to be skipped.")
     stop = models.CharField(max_length=8, blank=True)
     resume = models.CharField(max_length=8, blank=True, help_text="How it takes up its nested runs again.")
     parked_status = models.CharField(max_length=24, blank=True, help_text="What it returns to if revived.")

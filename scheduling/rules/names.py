@@ -1,5 +1,6 @@
 """What runs and fanned-out jobs are called."""
 
+import re
 import zlib
 from dataclasses import dataclass
 
@@ -10,6 +11,10 @@ PATH_SEPARATOR = "\\"
 def composed_name(name: str, instance: str = "", ordinal: int = 1) -> str:
     """`Name`, `Name_Instance`, or either with `$0002` for a repeat."""
     return name + (f"_{instance}" if instance else "") + (f"${ordinal:04}" if ordinal > 1 else "")
+
+
+def without_ordinals(name: str) -> str:
+    return re.sub(r"\$\d{4,}", "", name)
 
 
 @dataclass(frozen=True, slots=True)

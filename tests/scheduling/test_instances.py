@@ -25,7 +25,7 @@ def test_each_instance_is_a_run_and_a_repeat_is_numbered(night):
         "Close_West",
         "Close_West$0002",
     ]
-    with pytest.raises(Refusal, match="no instance 'North'. It has: East, West"):
+    with pytest.raises(Refusal, match=r"no instance 'North'. It has: East, West"):
         night.build("Close", instance="North")
 
 

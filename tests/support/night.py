@@ -10,6 +10,9 @@ from django.utils import timezone
 from deployments.environments import find_environment
 from deployments.models import Environment
 from engine import reaper
+from engine.actions.instruction import Instruction
+from engine.actions.jobs import act_on_job
+from engine.actions.runs import act_on_run
 from engine.agents import claims
 from engine.agents.registration import register
 from engine.agents.watch import Report, Watch
@@ -150,6 +153,15 @@ class Night:
         attempt = self.attempt(path)
         assert attempt and attempt.unreported, f"{path} is {self.status(path)}"
         self.report(attempt, exit_code, **how)
+        self.settle()
+
+    def act(self, action, path, **options):
+        """An operator's action on a job, and all that follows from it."""
+        act_on_job(self.job(path), Instruction(action, **options), actor="ops")
+        self.settle()
+
+    def act_on_run(self, action, path, **options):
+        act_on_run(self.run(path), Instruction(action, **options), actor="ops")
         self.settle()
 
     def obey_stops(self):

@@ -8,20 +8,53 @@ from django.core.management.base import CommandParser
 
 from config import command
 from config.printable import printable
+from engine.actions.edit import Edit, edit_job
+from engine.actions.instruction import RESTART_MODES
+from engine.actions.jobs import act_on_job
 from engine.logs import read_log
 from engine.lookup import find_job
+from engine.presenters.documents import present_job
+from engine.terminal.acting import add_force, add_reason, instruction_from
 from engine.terminal.log_stream import chosen_attempt, follow_attempt, follow_job
 from scheduling.models import Job
+from workflows.lookup import find_workflow
 from workflows.rules.errors import Refusal
+
+ACTIONS = {
+    "hold": "Keep it from starting.",
+    "release": "Lift its hold.",
+    "start": "Start it regardless of its time and dependencies.",
+    "skip": "Go on without it.",
+    "cancel": "End it as cancelled, stopping what runs beneath it.",
+    "kill": "Stop it, and end it as failed.",
+    "restart": "Run it again, reopening everything above it.",
+    "mark-ok": "Count it as having ended well.",
+    "mark-failed": "Count it as having failed.",
+}
 
 
 class Command(command.Command):
-    help = "Read a job's log."
+    help = "Act on a job, edit it or read its log."
 
     def add_arguments(self, parser: CommandParser) -> None:
         logs = self.add_verb(parser, "logs", self.logs, "Print what a job's command printed.")
         logs.add_argument("--follow", action="store_true", help="keep printing until the job ends")
         logs.add_argument("--attempt", type=int, metavar="N", help="which attempt (default: the latest)")
+        verbs = {
+            action: self.add_verb(parser, action, self.act, summary) for action, summary in ACTIONS.items()
+        }
+        for verb in verbs.values():
+            add_reason(verb)
+            add_force(verb)
+        verbs["skip"].add_argument(
+            "--now", action="store_true", help="without waiting for its time and dependencies"
+        )
+        verbs["restart"].add_argument("--mode", choices=RESTART_MODES, help="of a container: what runs again")
+        edit = self.add_verb(parser, "edit", self.edit, "Change this built job, and not its workflow.")
+        edit.add_argument("--name", metavar="N")
+        edit.add_argument("--command", metavar="C")
+        edit.add_argument("--workflow", metavar="NAME", help="the workflow that it embeds")
+        add_reason(edit)
 
     def add_verb(
         self, parser: CommandParser, name: str, handler: Callable[..., None], help: str
@@ -36,6 +69,21 @@ class Command(command.Command):
         self.add_env(verb)
         self.add_date(verb)
         return verb
+
+    def act(self, job: Job, **options: Any) -> None:
+        self._show(act_on_job(job, instruction_from(options), actor=self.actor))
+
+    def edit(
+        self, job: Job, *, name: str | None, command: str | None, workflow: str | None, reason: str, **_: Any
+    ) -> None:
+        target = None if workflow is None else find_workflow(workflow)
+        reference = {"name": target.name, "id": str(target.pk)} if target else None
+        self._show(edit_job(job, Edit(name, command, reference, reason), actor=self.actor))
+
+    def _show(self, job: Job) -> None:
+        document = present_job(job)
+        detail = document["waiting_reason"] or document["termination_description"] or ""
+        self.report(document, f"{job.run.names.path_to(job.name)} is {document['status']}. {detail}".strip())
 
     def logs(self, job: Job, *, follow: bool, attempt: int | None, **_: Any) -> None:
         if not job.runs_on_agent:

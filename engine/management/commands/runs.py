@@ -10,9 +10,11 @@ from rich.table import Table
 
 from config import command
 from deployments.environments import find_environment
+from engine.actions.runs import act_on_run
 from engine.lookup import find_run
 from engine.presenters.documents import Document, present_run, present_runs
 from engine.presenters.tree import RunTree
+from engine.terminal.acting import add_force, add_reason, instruction_from
 from engine.terminal.building import deletion_lines, expansion_counts, failure_lines
 from engine.terminal.drawing import draw
 from engine.terminal.following import add_timeout, follow
@@ -23,6 +25,14 @@ from engine.terminal.wording import duration, styled_status
 from scheduling.delete import delete_run
 from scheduling.expand import expand
 from scheduling.models import Run
+
+ACTIONS = {
+    "hold": "Let active jobs finish, and start no more.",
+    "release": "Lift its hold.",
+    "start": "Start it now, whatever its date and the queue.",
+    "cancel": "Cancel its unfinished jobs at every level.",
+    "restart": "Run again what failed, was cancelled or did not run.",
+}
 
 
 class Command(command.Command):
@@ -36,7 +46,14 @@ class Command(command.Command):
         self.add_verb(parser, "show", self.show, "Show a run with everything beneath it.")
         add_timeout(self.add_verb(parser, "wait", self.wait, "Wait for a run to end, then show it."))
         self.add_verb(parser, "expand", self.expand, "Build the nested runs that its containers lack.")
-        self.add_verb(parser, "delete", self.delete, "Delete a run with everything beneath it.")
+        add_reason(self.add_verb(parser, "delete", self.delete, "Delete a run with everything beneath it."))
+        for action, summary in ACTIONS.items():
+            verb = self.add_verb(parser, action, self.act, summary)
+            add_reason(verb)
+            if action == "cancel":
+                verb.add_argument("--drain", action="store_true", help="let active commands finish")
+            if action == "restart":
+                add_force(verb)
 
     def add_verb(
         self, parser: CommandParser, name: str, handler: Callable[..., None], help: str
@@ -74,13 +91,18 @@ class Command(command.Command):
         self.show(run)
         self.exit(status)
 
+    def act(self, run: Run, **options: Any) -> None:
+        run = act_on_run(run, instruction_from(options), actor=self.actor)
+        pending = " It ends when its active commands have." if run.cancelled and not run.has_ended else ""
+        self.report(present_run(run) if self.as_json else None, f"{run.name} is {run.status}.{pending}")
+
     def expand(self, run: Run, **_: Any) -> None:
         report = expand(run, actor=self.actor)
         lines = [f"{run.name}: {expansion_counts(report)}.", *failure_lines(report)]
         self.report(report.document(), "\n".join(lines))
 
-    def delete(self, run: Run, **_: Any) -> None:
-        report = delete_run(run, actor=self.actor)
+    def delete(self, run: Run, *, reason: str, **_: Any) -> None:
+        report = delete_run(run, actor=self.actor, reason=reason)
         self.report(report.document(), "\n".join(deletion_lines(report)))
 
 

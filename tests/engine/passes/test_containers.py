@@ -136,7 +136,7 @@ def test_two_builders_of_one_container_make_one_run(night, monkeypatch):
     night.apply(CHILD)
     night.clock.shift(3600)
     night.one_pass()
-    plan = build_beneath._plan
+    plan = build_beneath.plan_beneath
 
     def plan_and_be_overtaken(job):
         monkeypatch.undo()
@@ -144,7 +144,7 @@ def test_two_builders_of_one_container_make_one_run(night, monkeypatch):
         build_beneath.build_beneath(job.pk)
         return planned
 
-    monkeypatch.setattr(build_beneath, "_plan", plan_and_be_overtaken)
+    monkeypatch.setattr(build_beneath, "plan_beneath", plan_and_be_overtaken)
     night.settle()
 
     assert night.job("P/K").nested_runs.count() == Attempt.objects.count() == 1

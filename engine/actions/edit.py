@@ -1,0 +1,105 @@
+"""A builder's edit of one built job. The run changes and the workflow does not."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from engine.actions.consequences import follow_through
+from engine.actions.guards import check_above
+from engine.actions.jobs import current_job
+from engine.actions.rebuilding import replace_nested
+from scheduling.board import Board, locked_board
+from scheduling.models import Job, Run
+from scheduling.planning import NestedPlan, is_outdated, plan_beneath
+from scheduling.rules.statuses import ACTIVE, UNSTARTED
+from scheduling.rules.stored_job import CannotExpand
+from scheduling.transitions import record
+from workflows.rules.errors import Invalid, Refusal
+from workflows.rules.job_definition import JobDefinition
+from workflows.rules.parsing import parse
+from workflows.rules.references import name_key
+from workflows.rules.task_definition import JobType
+
+
+@dataclass(frozen=True)
+class Edit:
+    name: str | None = None
+    command: str | None = None
+    workflow: dict[str, Any] | None = None  # A reference: its name, and optionally its id.
+    reason: str = ""
+
+
+def edit_job(job: Job, edit: Edit, *, actor: str) -> Job:
+    name, task = _edited(job, edit)
+    preview = copy(job)
+    preview.task = task
+    plan = plan_beneath(preview) if edit.workflow and job.type == JobType.CONTAINER else None
+    with locked_board(job.environment_id, actor) as board:
+        current = current_job(board, job)
+        if (current.name, current.task) != (job.name, job.task):
+            raise Refusal(f"Somebody else has just edited '{job.name}'. Look at it again first.")
+        _check(board, current, name)
+        before, after = {"name": job.name, "task": job.task}, {"name": name, "task": task}
+        record(board, current, "edit", before=before, after=after, reason=edit.reason)
+        board.set(current, name=name, task=task, edited=True)
+        _rename_beneath(board, current)
+        if plan and current.status in UNSTARTED:
+            _point_at(board, current, plan)
+        follow_through(board)
+    return current
+
+
+def _edited(job: Job, edit: Edit) -> tuple[str, dict[str, Any]]:
+    if edit.name is None and edit.command is None and edit.workflow is None:
+        raise Invalid("There is nothing to change. Give a name, a command or a workflow.")
+    if edit.command is not None and job.type != JobType.COMMAND:
+        raise Invalid(f"'{job.name}' runs no command.")
+    if edit.workflow is not None and not job.embeds:
+        raise Invalid(f"'{job.name}' runs no workflow.")
+    changes = {
+        key: value
+        for key, value in (("command", edit.command), ("workflow", edit.workflow))
+        if value is not None
+    }
+    task = {"type": job.type, "parameters": (job.task.get("parameters") or {}) | changes}
+    definition, problems = parse(
+        JobDefinition, {"name": job.source if edit.name is None else edit.name, "taskDefinition": task}
+    )
+    if definition is None:
+        raise Invalid(f"That edit is not valid: {problems[0].message}.")
+    return job.name if edit.name is None else definition.name, {
+        "parameters": {}
+    } | definition.task_definition.document()
+
+
+def _check(board: Board, job: Job, name: str) -> None:
+    if job.status in ACTIVE:
+        raise Refusal(
+            f"{board.path_of(job)} is {job.status}. A job can be edited only while it is not active."
+        )
+    run = board.run_of(job)
+    check_above(board, run)
+    if name != job.name and any(
+        name_key(other.name) == name_key(name) for other in board.jobs_of(run) if other != job
+    ):
+        raise Refusal(f"'{run.name}' has a job named '{name}' already.")
+
+
+def _rename_beneath(board: Board, job: Job) -> None:
+    for nested in board.runs(Run.objects.filter(parent_job=job)) if job.embeds else ():
+        names = board.run_of(job).names.nested(job.name, nested.workflow_name, nested.index)
+        if names != nested.names:
+            board.set(nested, name=names.name, path=names.path)
+            for below in board.jobs_of(nested):
+                _rename_beneath(board, below)
+
+
+def _point_at(board: Board, job: Job, plan: NestedPlan) -> None:
+    nested = board.nested_run(job)
+    if nested and not is_outdated(job, nested):
+        return
+    if isinstance(plan, CannotExpand):
+        replace_nested(board, job, None)
+        board.set(job, description=plan.message, expansion_failed=True)
+    else:
+        replace_nested(board, job, plan)

@@ -1,0 +1,29 @@
+from dataclasses import dataclass
+
+from workflows.rules.errors import Invalid
+
+RESTART_MODES = ("failed", "all", "rebuild")
+MAX_REASON = 2000
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """An action on a job or a run, from a person or from an event."""
+
+    action: str
+    reason: str = ""
+    force: bool = False
+    mode: str | None = None
+    now: bool = False
+    drain: bool = False
+    origin: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.mode not in (None, *RESTART_MODES):
+            raise Invalid(f"'{self.mode}' is not a way to restart. Choose from: {', '.join(RESTART_MODES)}.")
+        if len(self.reason) > MAX_REASON or "\0" in self.reason:
+            raise Invalid(f"A reason is text of at most {MAX_REASON:,} characters.")
+
+    def account(self, done: str, actor: str) -> str:
+        """Such as `Cancelled by ops: the feed was late`."""
+        return f"{done} by {actor}: {self.reason}" if self.reason else f"{done} by {actor}."

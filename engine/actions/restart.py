@@ -1,0 +1,51 @@
+from engine.actions.instruction import Instruction
+from engine.actions.rebuilding import replace_nested
+from engine.passes.rearm import FRESH_START, rearm, reset_beneath
+from engine.rules.rerun import Mode
+from scheduling.board import Board
+from scheduling.confirmation import confirm
+from scheduling.models import Job
+from scheduling.planning import NestedPlan, is_outdated
+from scheduling.rules.statuses import ENDED_WELL, JobStatus, RunStatus
+from workflows.rules.errors import Invalid
+
+
+def restart(board: Board, job: Job, instruction: Instruction, plan: NestedPlan | None) -> None:
+    if instruction.mode and not job.embeds:
+        raise Invalid(f"'{job.name}' runs no workflow, so there is no mode to choose for its restart.")
+    reason = instruction.account("Restarted", board.actor)
+    mode = _mode(board, job, instruction) if job.embeds else None
+    rearm(board, job, reason=reason, waived=True, **FRESH_START)
+    rebuilt = []
+    if mode == "rebuild":
+        rebuilt = replace_nested(board, job, plan)
+    elif mode:
+        reset_beneath(board, job, mode, reason)
+    confirm(
+        board, [*board.jobs_to_review.values(), *rebuilt], force=instruction.force, reason=instruction.reason
+    )
+    _rearm_handlers(board, job, reason)
+
+
+def _mode(board: Board, job: Job, instruction: Instruction) -> str:
+    nested = board.nested_run(job)
+    if nested and is_outdated(job, nested):
+        return "rebuild"
+    completed = job.status in ENDED_WELL and nested is not None and nested.status == RunStatus.COMPLETED
+    return instruction.mode or (Mode.ALL if completed or job.status == JobStatus.FINISHED_OK else Mode.FAILED)
+
+
+def _rearm_handlers(board: Board, job: Job, reason: str) -> None:
+    for successor in board.jobs_at(board.run_of(job), job.successor_positions):
+        handles = any(
+            need.when == "failure" and job.position in need.positions for need in successor.predecessors
+        )
+        if (
+            handles
+            and successor.has_ended
+            and successor.status != JobStatus.NOT_RUN
+            and not successor.resolved
+        ):
+            rearm(board, successor, reason=reason, waived=True, **FRESH_START)
+            if successor.embeds:
+                reset_beneath(board, successor, Mode.ALL, reason)

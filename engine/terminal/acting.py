@@ -1,0 +1,20 @@
+"""The flags that the actions of `jobs` and `runs` share."""
+
+from argparse import ArgumentParser
+from dataclasses import fields
+from typing import Any
+
+from engine.actions.instruction import Instruction
+
+
+def add_reason(parser: ArgumentParser) -> None:
+    parser.add_argument("--reason", default="", metavar="T", help="why, for the history")
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="with a reason: run `rerun: confirm` jobs again")
+
+
+def instruction_from(options: dict[str, Any]) -> Instruction:
+    given = {field.name: options[field.name] for field in fields(Instruction) if field.name in options}
+    return Instruction(options["subcommand"], **given)
