@@ -145,6 +145,6 @@ def _new_failures(report: BuildReport, earlier: dict[str, Any]) -> list[BuildFai
         if asdict(each) not in earlier.get("container_failures", []):
             above = [run.workflow_name for run in runs if f"{each.run}_".startswith(f"{run.name}_")]
             failures.append(
-                BuildFailure((each.workflow, *above), f"{each.run}, job {each.job}: {each.reason}")
+                BuildFailure((each.workflow or "", *above), f"{each.run}, job {each.job}: {each.reason}")
             )
     return failures

@@ -1,0 +1,67 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterable, Iterator
+from datetime import UTC, tzinfo
+from textwrap import shorten
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from config import command
+from config.printable import printable
+from deployments.environments import find_environment
+from workflows.history_export import as_text, csv_lines, history_between, history_document
+from workflows.models import History
+
+LONGEST_VALUE = 100
+
+
+class Command(command.Command):
+    help = "Show who changed what and when, oldest first, or export it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--from", dest="first", type=command.iso_date, metavar="D", help="the first day")
+        parser.add_argument("--until", dest="last", type=command.iso_date, metavar="D", help="the last day")
+        parser.add_argument("--env", help="only this environment, in its time zone (default: all, in UTC)")
+        parser.add_argument("--csv", action="store_true", help="print CSV that is safe in a spreadsheet")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["csv"] and self.as_json:
+            self.stderr.write("Give --csv or --json, not both.")
+            self.exit(command.ExitStatus.WRONG_CALL)
+        environment = find_environment(options["env"]) if options["env"] else None
+        zone = ZoneInfo(environment.time_zone) if environment else UTC
+        entries = history_between(
+            options["first"], options["last"], environment=environment.name if environment else "", zone=zone
+        )
+        if options["csv"]:
+            pieces = csv_lines(entries.iterator())
+        elif self.as_json:
+            pieces = _json_array(entries.iterator())
+        elif entries.exists():
+            pieces = (_line(entry, zone) for entry in entries.iterator())
+        else:
+            pieces = iter(["The history has no such entries.\n"])
+        for piece in pieces:
+            self.stdout.write(piece, ending="")
+
+
+def _json_array(entries: Iterable[History]) -> Iterator[str]:
+    yield "["
+    for number, entry in enumerate(entries):
+        yield f"{',' if number else ''}\n  {json.dumps(history_document(entry))}"
+    yield "\n]\n"
+
+
+def _line(entry: History, zone: tzinfo) -> str:
+    values = (as_text(value) for value in (entry.before, entry.after))
+    change = " → ".join(shorten(value, LONGEST_VALUE, placeholder=" …") for value in values if value)
+    parts = [
+        f"{entry.at.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}",
+        f"{entry.actor:<8}",
+        f"{entry.action:<8}",
+        f"{entry.subject_type} {entry.subject}" + (f" in {entry.environment}" if entry.environment else ""),
+        change,
+        entry.reason,
+    ]
+    # One line each, so that nobody's text can pass for an entry of its own.
+    return printable("  ".join(filter(None, parts))).replace("\n", " ") + "\n"
