@@ -15,6 +15,7 @@ class Event(models.Model):
     tokens = models.JSONField(default=dict, help_text="What its tokens stood for when it was fired.")
     actor = models.TextField(help_text="Who sent it; the engine, for one that a job or a run fired.")
     sender = models.TextField(blank=True, help_text="The path of the job or run that fired it.")
+    occasion = models.CharField(max_length=8, blank=True, help_text="The `when` that fired it.")
     run_id = models.BigIntegerField(null=True)
     job_id = models.BigIntegerField(null=True)
     schedule_date = models.DateField(help_text="What a blank date means.")
@@ -28,6 +29,7 @@ class Event(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["environment", "id"], condition=Q(outcome="pending"), name="event_pending"),
+            models.Index(fields=["run_id"], condition=Q(occasion="late"), name="event_late"),
             models.Index(fields=["origin"], condition=Q(origin__isnull=False), name="event_by_origin"),
         ]
 
