@@ -12,6 +12,7 @@ from deployments.models import Environment
 from engine import build_beneath as builder
 from engine import notify, reaper
 from engine.agents.supervisor import Supervisor
+from engine.events.applying import apply_pending
 from engine.models import Pulse
 from engine.passes import run_pass as passes
 from engine.services.coalescing import Coalescer
@@ -22,6 +23,7 @@ from scheduling import nightly
 TIMERS = [
     ("tick", Queue.PASSES, 0.5),
     ("reap", Queue.PASSES, 2.0),
+    ("apply_events", Queue.BUILDS, 1.0),
     ("reconcile", Queue.BUILDS, 60.0),
     ("find_deliveries", Queue.NOTIFICATIONS, 2.0),
 ]
@@ -58,6 +60,11 @@ def tick() -> None:
 @task
 def build_beneath(job_id: int) -> None:
     builder.build_beneath(job_id)
+
+
+@task
+def apply_events() -> None:
+    apply_pending()
 
 
 @task

@@ -18,6 +18,7 @@ from engine.agents.registration import register
 from engine.agents.watch import Report, Watch
 from engine.apply import apply
 from engine.build_beneath import build_beneath
+from engine.events.applying import apply_pending
 from engine.models import Attempt, Pulse
 from engine.passes.run_pass import run_pass
 from engine.rules.attempts import ON_AGENT, Ending
@@ -134,6 +135,7 @@ class Night:
         """What the scheduler's other workers do between passes."""
         for job_id in Job.objects.filter(lane__gt="", lane=BUILD_LANE).values_list("pk", flat=True):
             build_beneath(job_id)
+        apply_pending()
 
     def settle(self):
         """Passes, builds and claims, until nothing more happens by itself."""

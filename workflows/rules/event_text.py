@@ -88,7 +88,8 @@ def parse_event(text: str) -> ParsedEvent:
     names = form.fields + form.optional
     if len(values) < len(form.fields) or any(extra.strip() for extra in values[len(names) :]):
         raise Invalid(
-            f"That event has too {'few' if len(values) < len(form.fields) else 'many'} fields. Write {_usage(kind)}, with double quotes around a field that holds a comma."
+            f"That event has too {'few' if len(values) < len(form.fields) else 'many'} fields. "
+            f"Write {_usage(kind)}, with double quotes around a field that holds a comma."
         )
     fields = dict.fromkeys(names, "") | {
         name: value if name == "value" else value.strip() for name, value in zip(names, values, strict=False)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from workflows.rules.document import Document
+from workflows.rules.errors import Invalid
+from workflows.rules.event_text import parse_event
 from workflows.rules.frequency import JobFrequency
 from workflows.rules.references import WorkflowReference
 from workflows.rules.task_definition import (
@@ -102,6 +104,15 @@ class Instance(Document):
 class Event(Document):
     when: Literal["start", "success", "failure", "late"]
     do: FilledText
+
+    @field_validator("do")
+    @classmethod
+    def _is_an_event(cls, text: str) -> str:
+        try:
+            parse_event(text)
+        except Invalid as fault:
+            raise ValueError(fault.message.removesuffix(".")) from None
+        return text
 
 
 class JobDefinition(Document):
