@@ -1,5 +1,9 @@
-"""Builds the nested run of a container that came to start without one."""
+"""Builds what a job has asked for: a container's missing nested run, or a for-each job's next children."""
 
+from collections.abc import Callable
+from functools import partial
+
+from engine.build_children import plan_children, store_children
 from engine.passes.endings import conclude
 from engine.passes.run_pass import advance
 from engine.rules.attempts import Result
@@ -10,6 +14,7 @@ from scheduling.models import Job
 from scheduling.planning import NestedPlan, plan_beneath
 from scheduling.rules.statuses import JobStatus
 from scheduling.rules.stored_job import CannotExpand
+from workflows.rules.task_definition import JobType
 
 
 def build_beneath(job_id: int) -> None:
@@ -18,12 +23,16 @@ def build_beneath(job_id: int) -> None:
     seen = asking.select_related("environment").first()
     if seen is None:
         return
-    plan = plan_beneath(seen)
+    store: Callable[[Board, Job], None]
+    if seen.type == JobType.FOR_EACH:
+        store = partial(store_children, children=plan_children(seen))
+    else:
+        store = partial(_store, plan=plan_beneath(seen))
     with locked_board(seen.environment_id) as board:
         # An operator or another builder may have come first.
         for job in board.jobs(asking):
             if job.task == seen.task:
-                _store(board, job, plan)
+                store(board, job)
         advance(board)
 
 

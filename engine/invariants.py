@@ -16,7 +16,8 @@ ON_AGENTS = (JobType.COMMAND, JobType.WAIT_FOR_FILE)
 
 def violations(board: Board) -> Iterator[str]:
     """Needs the environment's lock, or a pass could be seen half done."""
-    for what, rows in (*_run_checks(board), *_job_checks(board)):
+    checks: list[tuple[str, QuerySet[Run] | QuerySet[Job]]] = [*_run_checks(board), *_job_checks(board)]
+    for what, rows in checks:
         for row in rows[:5]:
             yield f"{type(row).__name__} {row.pk} ({row.name}, {row.status}) {what}."
 
@@ -50,6 +51,9 @@ def _job_checks(board: Board) -> Iterator[tuple[str, QuerySet[Job]]]:
         "is active though its run has ended",
         containers.filter(status__in=ACTIVE, nested_runs__status__in=RUN_ENDED),
     )
+    for_each = active.filter(type=JobType.FOR_EACH, run__status=RunStatus.IN_PROCESS, lane="")
+    live_child = Exists(Run.objects.filter(parent_job=OuterRef("pk"), finished_at=None, started=True))
+    yield "is active with no child and none to come", for_each.filter(~live_child)
     followed = containers.filter(Q(inherited_failure=True) | Q(status=JobStatus.FINISHED_OK), resolved=False)
     for outcome, status in CONTAINER_STATUS.items():
         yield (

@@ -47,8 +47,7 @@ class Board:
         jobs = [self._jobs.setdefault(job.pk, job) for job in found]
         for job in jobs:
             self._positions[job.run_id][job.position] = job
-        if missing := {job.run_id for job in jobs} - self._runs.keys():
-            self.runs(Run.objects.filter(pk__in=missing))
+        self.runs_by_id(job.run_id for job in jobs)
         return jobs
 
     def runs(self, found: Iterable[Run]) -> list[Run]:
@@ -59,6 +58,10 @@ class Board:
         if missing := ids - self._jobs.keys():
             self.jobs(Job.objects.filter(pk__in=missing))
         return {pk: self._jobs[pk] for pk in ids if pk in self._jobs}
+
+    def runs_by_id(self, ids: Iterable[int]) -> None:
+        if missing := set(ids) - self._runs.keys():
+            self.runs(Run.objects.filter(pk__in=missing))
 
     def job(self, pk: int) -> Job:
         return self._jobs.get(pk) or self.jobs([Job.objects.get(pk=pk)])[0]

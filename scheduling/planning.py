@@ -1,7 +1,8 @@
 """Gives the planner what it reads from the database. Planning takes no lock."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
@@ -50,7 +51,12 @@ class Sources(Catalog):
 
 def new_planner(sources: Sources, on: date) -> Planner:
     """A planner with fresh limits, whose deadline runs from now."""
-    limits = Limits(settings.MAX_DEPTH, settings.MAX_NESTED_RUNS, settings.EXPANSION_BUDGET_MS)
+    limits = Limits(
+        settings.MAX_DEPTH,
+        settings.MAX_NESTED_RUNS,
+        settings.EXPANSION_BUDGET_MS,
+        settings.MAX_FOR_EACH_DEPTH,
+    )
     began = time.monotonic()
     return Planner(sources, on, limits, lambda: (time.monotonic() - began) * 1000)
 
@@ -69,14 +75,22 @@ def setting_beneath(board: Board, job: Job) -> Setting:
 
 
 def plan_beneath(job: Job) -> NestedPlan:
-    """Plan, with fresh limits, the run that a built job embeds."""
-    board = Board(job.environment, timezone.now())
+    """Plan the run that a built container embeds."""
+    return next(plans_beneath(job, [None]))
+
+
+def plans_beneath(job: Job, messages: Iterable[str | None]) -> Iterator[NestedPlan]:
+    """One plan for each message of a for-each job, each with fresh limits."""
+    board, sources = Board(job.environment, timezone.now()), Sources(job.environment)
     board.jobs([job])
-    planner = new_planner(Sources(job.environment), board.run_of(job).schedule_date)
-    try:
-        return planner.expand(job.task, setting_beneath(board, job))
-    except Refusal as too_large:
-        return CannotExpand(too_large.message)
+    run, setting = board.run_of(job), setting_beneath(board, job)
+    levels = sum(step.type == JobType.FOR_EACH for step in (job, *board.ancestors(run)))
+    for message in messages:
+        try:
+            planner = new_planner(sources, run.schedule_date)
+            yield planner.expand(job.task, replace(setting, message=message, for_each_depth=levels))
+        except Refusal as too_large:
+            yield CannotExpand(too_large.message)
 
 
 def is_outdated(job: Job, nested: Run) -> bool:

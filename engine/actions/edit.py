@@ -8,6 +8,9 @@ from engine.actions.consequences import follow_through
 from engine.actions.guards import check_above
 from engine.actions.jobs import current_job
 from engine.actions.rebuilding import replace_nested
+from engine.passes.items import items_in
+from engine.passes.stopping import reap
+from engine.rules.for_each import ItemState
 from scheduling.board import Board, locked_board
 from scheduling.models import Job, Run
 from scheduling.planning import NestedPlan, is_outdated, plan_beneath
@@ -43,6 +46,8 @@ def edit_job(job: Job, edit: Edit, *, actor: str) -> Job:
         record(board, current, "edit", before=before, after=after, reason=edit.reason)
         board.set(current, name=name, task=task, edited=True)
         _rename_beneath(board, current)
+        if edit.workflow and current.type == JobType.FOR_EACH and task != job.task:
+            _forget_unfinished_children(board, current)
         if plan and current.status in UNSTARTED:
             _point_at(board, current, plan)
         follow_through(board)
@@ -92,6 +97,15 @@ def _rename_beneath(board: Board, job: Job) -> None:
             board.set(nested, name=names.name, path=names.path)
             for below in board.jobs_of(nested):
                 _rename_beneath(board, below)
+
+
+def _forget_unfinished_children(board: Board, job: Job) -> None:
+    """The messages that still lack a completed child get one of the new workflow."""
+    unfinished = items_in(job, ItemState.PENDING, ItemState.FAILED)
+    for child in board.runs(Run.objects.filter(item__in=unfinished)):
+        board.set(child, superseded=True)
+        reap(board, child)
+    unfinished.update(run=None)
 
 
 def _point_at(board: Board, job: Job, plan: NestedPlan) -> None:

@@ -51,6 +51,8 @@ def _closed(container: Job, nested: Run) -> str:
         return f"an operator resolved as {container.status}"
     if container.status in ENDED_WELL:
         return "ended well"
+    if nested.superseded or (nested.index and not container.input_fixed):
+        return "has moved on to other messages"
     return "ended without running it" if nested.reaped else ""
 
 

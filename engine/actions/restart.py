@@ -1,5 +1,7 @@
 from engine.actions.instruction import Instruction
 from engine.actions.rebuilding import replace_nested
+from engine.models import Item
+from engine.passes.items import supersede
 from engine.passes.rearm import FRESH_START, rearm, reset_beneath
 from engine.rules.rerun import Mode
 from scheduling.board import Board
@@ -8,6 +10,7 @@ from scheduling.models import Job
 from scheduling.planning import NestedPlan, is_outdated
 from scheduling.rules.statuses import ENDED_WELL, JobStatus, RunStatus
 from workflows.rules.errors import Invalid
+from workflows.rules.task_definition import JobType
 
 
 def restart(board: Board, job: Job, instruction: Instruction, plan: NestedPlan | None) -> None:
@@ -17,7 +20,10 @@ def restart(board: Board, job: Job, instruction: Instruction, plan: NestedPlan |
     mode = _mode(board, job, instruction) if job.embeds else None
     rearm(board, job, reason=reason, waived=True, **FRESH_START)
     rebuilt = []
-    if mode == "rebuild":
+    if job.type == JobType.FOR_EACH and mode == "rebuild":
+        supersede(board, Item.objects.filter(job_id=job.pk))
+        board.set(job, input_fixed=False)
+    elif mode == "rebuild":
         rebuilt = replace_nested(board, job, plan)
     elif mode:
         reset_beneath(board, job, mode, reason)

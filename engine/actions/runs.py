@@ -64,4 +64,4 @@ def _restart(board: Board, run: Run, instruction: Instruction) -> None:
     reset_run(board, run, Mode.FAILED, instruction.account("Restarted", board.actor))
     confirm(board, list(board.jobs_to_review.values()), force=instruction.force, reason=instruction.reason)
     if parent := board.parent_of(run):
-        follow_reopened(board, parent)
+        follow_reopened(board, parent, run)

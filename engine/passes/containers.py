@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from engine.models import Item
 from engine.passes import mail
 from engine.passes.endings import conclude
+from engine.passes.items import queue_again
 from engine.passes.rearm import rearm, reset_run
 from engine.rules.attempts import Result, stopped_result
 from engine.rules.outcome import CONTAINER_STATUS
@@ -52,8 +54,10 @@ def result_of(nested: Run) -> Result:
     )
 
 
-def follow_reopened(board: Board, job: Job) -> None:
+def follow_reopened(board: Board, job: Job, reopened: Run) -> None:
     """A run beneath the job has been reopened, so the job resumes, ahead of any retry that it awaits."""
+    if reopened.index:  # It takes its turn again, within the job's concurrency.
+        queue_again(Item.objects.filter(run_id=reopened.pk))
     if job.has_ended:
         rearm(board, job, reason="A job beneath it was mended.", resume=HEAL, waived=True, confirmed=True)
     elif job.status in WAITING:

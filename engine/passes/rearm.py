@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from engine.models import Attempt
+from engine.models import Attempt, Item
+from engine.passes.items import items_in, queue_again
+from engine.rules.for_each import ItemState
 from engine.rules.rerun import Candidate, Mode, runs_again
 from scheduling.board import Board
 from scheduling.models import Job, Run
-from scheduling.rules.statuses import ENDED, JobStatus
+from scheduling.rules.statuses import ENDED, JobStatus, RunStatus
 from scheduling.transitions import move_job, move_open_run
+from workflows.rules.task_definition import JobType
 
 NO_RESULT: dict[str, Any] = {
     "description": "",
@@ -62,8 +65,28 @@ def unpark(board: Board, job: Job, reason: str) -> None:
 
 
 def reset_beneath(board: Board, job: Job, mode: str, reason: str) -> None:
-    if nested := board.nested_run(job):
+    if job.type == JobType.FOR_EACH:
+        _reset_children(board, job, mode, reason)
+    elif nested := board.nested_run(job):
         reset_run(board, nested, mode, reason)
+
+
+def _reset_children(board: Board, job: Job, mode: str, reason: str) -> None:
+    if mode in (Mode.ALL, Mode.RECYCLE):
+        # Which children run again is known only when the job has read its input anew.
+        board.set(job, input_fixed=False)
+        queue_again(Item.objects.filter(job_id=job.pk), mode)
+    elif mode != Mode.REVIVE:
+        queue_again(items_in(job, ItemState.FAILED))
+    for child in _unfinished_children(board, job):
+        reset_run(board, child, Mode.REVIVE if mode in (Mode.ALL, Mode.RECYCLE) else mode, reason)
+
+
+def _unfinished_children(board: Board, job: Job) -> list[Run]:
+    board.flush()
+    return board.runs(
+        Run.objects.filter(item__job_id=job.pk).exclude(status=RunStatus.COMPLETED).order_by("pk")
+    )
 
 
 def reset_run(board: Board, run: Run, mode: str, reason: str) -> None:
@@ -115,9 +138,14 @@ def jobs_to_rerun(board: Board, run: Run, mode: str) -> dict[Job, None]:
 
 def has_anything_to_retry(board: Board, job: Job) -> bool:
     """False when all that failed beneath a container needs a person."""
-    nested = board.nested_run(job)
-    return nested is None or any(
-        each.status != JobStatus.NOT_RUN for each in jobs_to_rerun(board, nested, Mode.RETRY)
+    if job.type == JobType.FOR_EACH:
+        unbuilt = items_in(job, ItemState.PENDING, ItemState.FAILED).filter(run=None).exists()
+        runs = _unfinished_children(board, job)
+    else:
+        nested = board.nested_run(job)
+        unbuilt, runs = nested is None, [nested] if nested else []
+    return unbuilt or any(
+        each.status != JobStatus.NOT_RUN for run in runs for each in jobs_to_rerun(board, run, Mode.RETRY)
     )
 
 

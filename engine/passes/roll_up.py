@@ -15,8 +15,8 @@ def review_run(board: Board, run: Run) -> None:
     elif run.open_jobs == 0 and (run.started or run.cancelled or not run.is_nested):
         outcome = _outcome(board, run)
         description = outcome.description or (run.description if run.cancelled else "")
-        values = {"description": description, "fault": outcome.fault, "output": mail.results(board, run)}
-        move_run(board, run, outcome.status, reason=description, **values)
+        board.set(run, description=description, fault=outcome.fault, output=mail.results(board, run))
+        move_run(board, run, outcome.status, reason=description)
         if parent := board.parent_of(run):
             board.review(parent)
 
@@ -27,11 +27,13 @@ def _review_ended(board: Board, run: Run) -> None:
     if outcome is None or outcome.status != run.status:
         reopen(board, run, "An operator acted on one of its jobs.")
         if parent:
-            follow_reopened(board, parent)
+            follow_reopened(board, parent, run)
     elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
         # It has failed still, but another job is now the one at fault.
         board.set(run, description=outcome.description, fault=outcome.fault)
-        if parent and parent.has_ended and parent.inherited_failure and not parent.resolved:
+        if run.index and parent:
+            follow_reopened(board, parent, run)
+        elif parent and parent.has_ended and parent.inherited_failure and not parent.resolved:
             board.set(parent, description=run.description, fault=run.fault)
             board.changed_outcomes.append(parent)
             board.review(board.run_of(parent))

@@ -3,9 +3,10 @@
 from engine.passes.containers import review_container
 from engine.passes.deferral import review_deferred
 from engine.passes.faulty_rows import blaming
+from engine.passes.for_each import review_for_each
 from engine.passes.roll_up import review_run
 from engine.passes.stopping import live_runs_beneath, reap
-from engine.passes.timers import watch_lateness, watch_timeout
+from engine.passes.timers import watch_holds, watch_lateness, watch_timeout
 from engine.passes.waiting import review_held, review_not_run, review_waiting
 from engine.rules.lanes import BUILD_LANE
 from scheduling.board import Board
@@ -67,9 +68,9 @@ def _review_job(board: Board, job: Job) -> None:
         review_held(board, job)
     elif job.status == JobStatus.NOT_RUN:
         review_not_run(board, job)
-    elif job.status in ACTIVE and job.type == JobType.CONTAINER:
-        review_container(board, job)
-    if job.status in ACTIVE and job.embeds:
+    elif job.status in ACTIVE and job.embeds:
+        watch_holds(board, job)
+        (review_container if job.type == JobType.CONTAINER else review_for_each)(board, job)
         watch_timeout(board, job)
     if not job.has_ended:
         watch_lateness(board, job)

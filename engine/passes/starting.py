@@ -8,6 +8,7 @@ from engine.passes import mail, resources
 from engine.passes.containers import adopt
 from engine.passes.deferral import defer_to_builder
 from engine.passes.endings import conclude
+from engine.passes.for_each import take_messages
 from engine.rules.attempts import Result
 from engine.rules.order import Order
 from engine.rules.rerun import HEAL
@@ -26,6 +27,11 @@ def start_on_platform(board: Board, job: Job) -> None:
     if job.type == JobType.NULL:
         begin(board, job)
         conclude(board, job, Result(JobStatus.FINISHED_OK, output=mail.received(board, job)))
+        return
+    if job.type == JobType.FOR_EACH:
+        resume = job.resume
+        begin(board, job)
+        take_messages(board, job, resume)
         return
     if (nested := board.nested_run(job)) and is_outdated(job, nested) and job.resume != HEAL:
         delete_tree(board, nested, BuildReport(), "Its container was pointed at another workflow.")

@@ -1,12 +1,17 @@
 """The clocks that run beside a job's status: lateness, and a container's timeout."""
 
+from django.db.models import F
+
+from engine.models import Item
 from engine.passes.stopping import stop_job
+from engine.rules.for_each import ItemState
 from scheduling.appraisal import lateness_of
 from scheduling.board import Board
 from scheduling.models import Job
 from scheduling.rules.readiness import earliest
 from scheduling.rules.statuses import Stop
 from scheduling.transitions import flag_late
+from workflows.rules.task_definition import JobType
 from workflows.rules.values import format_duration
 
 
@@ -17,17 +22,22 @@ def watch_lateness(board: Board, job: Job) -> None:
     board.set(job, due_at=earliest(job.due_at, lateness.look_again))
 
 
-def watch_timeout(board: Board, job: Job) -> None:
-    """A hold stops the clock. A command's timeout is not here: only its agent can judge that."""
-    if job.deadline is None or job.policy.timeout is None or job.stop:
-        return
-    nested = board.nested_run(job)
+def watch_holds(board: Board, job: Job) -> None:
+    """A hold stops the clocks of a job that embeds a workflow, and of its children."""
+    nested = board.nested_run(job) if job.deadline and job.type == JobType.CONTAINER else None
     if board.run_of(job).is_holding or (nested and nested.held):
         board.set(job, paused_at=job.paused_at or board.now)
+    elif job.paused_at:
+        pause = board.now - job.paused_at
+        board.set(job, deadline=job.deadline and job.deadline + pause, paused_at=None)
+        Item.objects.filter(job_id=job.pk, state=ItemState.LIVE).update(deadline=F("deadline") + pause)
+
+
+def watch_timeout(board: Board, job: Job) -> None:
+    """A command's timeout is not here: only its agent can judge that."""
+    if job.deadline is None or job.policy.timeout is None or job.stop or job.paused_at:
         return
-    deadline = job.deadline + (board.now - (job.paused_at or board.now))
-    board.set(job, deadline=deadline, paused_at=None)
-    if board.now >= deadline:
+    if board.now >= job.deadline:
         stop_job(board, job, Stop.TIMEOUT, f"Timed out after {format_duration(job.policy.timeout)}.")
     else:
-        board.set(job, due_at=earliest(job.due_at, deadline))
+        board.set(job, due_at=earliest(job.due_at, job.deadline))

@@ -12,4 +12,6 @@ def jobs_at_fault(tree: RunTree, run: Run) -> Iterator[Job]:
     for job in tree.jobs_of(run):
         if job.status in FAILED and not job.allows_failure:
             nested = tree.runs_under(job) if job.inherited_failure else []
-            yield from [each for below in nested for each in jobs_at_fault(tree, below)] or [job]
+            yield from [
+                each for below in nested if not below.superseded for each in jobs_at_fault(tree, below)
+            ] or [job]

@@ -1,6 +1,7 @@
 """The two ways that a single process is the whole platform."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
@@ -9,9 +10,12 @@ from django.conf import settings
 
 from engine.services.engine_lock import take_engine_lock
 from engine.services.options import DEFAULT_SLOTS
+from scheduling.models import Delivery, Event
 
 if TYPE_CHECKING:
     from engine.services.platform import Platform
+
+OUTBOX_SECONDS = 5
 
 
 @contextmanager
@@ -38,10 +42,14 @@ class GuestEngine:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._platform and (running := self._platform.stop_agent()):
-            from engine.services.platform import still_running
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self._platform is None:
+            return
+        from engine.services.platform import still_running
 
+        if error_type is not KeyboardInterrupt:
+            _let_the_outbox_empty()
+        if running := self._platform.stop_agent():
             print(still_running(running), file=sys.stderr)
 
     def host_if_vacant(self) -> None:
@@ -54,3 +62,13 @@ class GuestEngine:
             self._platform = Platform(say=print, engine_lock=lock)
             self._platform.start_own_agent(DEFAULT_SLOTS)
             self._platform.start_scheduler(nightly=False)
+
+
+def _let_the_outbox_empty() -> None:
+    """What a run's last moment fired would otherwise wait for the next engine."""
+    deadline = time.monotonic() + OUTBOX_SECONDS
+    while time.monotonic() < deadline and (
+        Delivery.objects.filter(tries__lte=1).exists()
+        or Event.objects.filter(outcome=Event.Outcome.PENDING).exists()
+    ):
+        time.sleep(0.05)

@@ -62,6 +62,7 @@ class Job(models.Model):
     attempts = models.PositiveIntegerField(default=0)
     retries = models.PositiveIntegerField(default=0)
     cycles = models.PositiveIntegerField(default=0)
+    input_fixed = models.BooleanField(default=False, help_text="A for-each job has read its messages.")
     output = models.JSONField(default=list)
     errors = models.JSONField(default=list, help_text="The messages for its `when: failure` successors.")
 

@@ -48,6 +48,7 @@ class Run(models.Model):
     forced = models.BooleanField(default=False, help_text="Started regardless of its date and the queue.")
     cancelled = models.BooleanField(default=False)
     reaped = models.BooleanField(default=False)
+    superseded = models.BooleanField(default=False, help_text="Its for-each job has read other input since.")
     set_aside = models.BooleanField(default=False, help_text="It broke a pass, and waits for an operator.")
     placed = models.BooleanField(default=False, help_text="Holds one of the places of maxRunningRuns.")
     queue_reported = models.BooleanField(default=False, help_text="Its wait for capacity has been announced.")

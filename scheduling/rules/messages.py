@@ -1,7 +1,7 @@
 """Messages are JSON values. They are stored once, in batches, and jobs hand on references to the batches."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 from workflows.rules.errors import Invalid
@@ -56,3 +56,19 @@ def checked_lines(lines: Iterable[bytes], source: str) -> Iterator[str]:
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
+
+
+def fields_of(message: str) -> dict[str, str]:
+    """An object's values as text: strings as they are, numbers as they were written, anything else as JSON."""
+    as_written = json.loads(message, parse_int=str, parse_float=str)
+    if not isinstance(as_written, dict):
+        return {}
+    parsed = json.loads(message)
+    return {
+        key: value if isinstance(value, str) else json.dumps(parsed[key], ensure_ascii=False)
+        for key, value in as_written.items()
+    }
+
+
+def is_match(message: str, wanted: Mapping[str, str]) -> bool:
+    return not wanted or wanted.items() <= fields_of(message).items()

@@ -1,13 +1,14 @@
 """The recursive plan of a build: every container's workflow, to any depth, within the build's limits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Protocol
 from uuid import UUID
 
 from deployments.rules.served import Served
 from scheduling.rules.plan import PlannedJob, PlannedRun
+from scheduling.rules.properties import filled_from
 from scheduling.rules.qualification import NothingQualifies, Qualified, qualifying_jobs
 from scheduling.rules.stored_job import CannotExpand, stored_reference
 from workflows.rules.business_calendar import Calendars
@@ -32,6 +33,7 @@ class Limits:
     depth: int
     nested_runs: int
     milliseconds: int
+    for_each_depth: int = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,9 @@ class Setting:
     ancestors: tuple[Ancestor, ...]
     properties: dict[str, str]
     calendar: str
+    # For the child of a for-each job: its message, and how many such jobs lie above it.
+    message: str | None = None
+    for_each_depth: int = 0
 
 
 class Planner:
@@ -87,6 +92,10 @@ class Planner:
             limit = f"deadline of {limits.milliseconds}ms"
         else:
             self._nested_runs += 1
+            if setting.message is not None:
+                setting = replace(
+                    setting, properties=setting.properties | filled_from(setting.message, served.definition)
+                )
             return self._plan(served, setting, jobs)
         raise CannotExpand(f"Build-time expansion {limit} reached for this build, before '{name}'", name)
 
@@ -104,6 +113,8 @@ class Planner:
             if ancestor.id == served.workflow_id or matches(reference, ancestor.id, ancestor.name):
                 ring = " → ".join([*(f"'{each.name}'" for each in setting.ancestors[start:]), f"'{name}'"])
                 raise CannotExpand(f"Circular workflow reference detected: {ring}", name)
+        if setting.for_each_depth > (deepest := self._limits.for_each_depth):
+            raise CannotExpand(f"Maximum sub-workflow depth {deepest} exceeded by '{name}'", name)
         if setting.depth > self._limits.depth:
             raise CannotExpand(
                 f"Maximum nested workflow depth {self._limits.depth} exceeded by '{name}'", name

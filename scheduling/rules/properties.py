@@ -1,5 +1,8 @@
+import re
 from collections.abc import Collection, Mapping
 
+from scheduling.rules.messages import fields_of
+from scheduling.rules.stored_job import UnusableMessage
 from workflows.rules.definition import WorkflowDefinition
 from workflows.rules.errors import Invalid
 
@@ -19,7 +22,27 @@ def check_declared(values: Mapping[str, str], declared: Collection[str], owner: 
         if name not in declared:
             known = f"It declares: {', '.join(sorted(declared))}." if declared else "It declares none."
             raise Invalid(f"'{owner}' does not declare the property '{name}', so it cannot be set. {known}")
-        if name in PROTECTED_NAMES or name.startswith(PROTECTED_PREFIXES):
+        if _is_protected(name):
             raise Invalid(f"'{name}' can change what a command runs, so only a definition may set it.")
         if "\0" in value:
             raise Invalid(f"The value of '{name}' holds a NUL character, which no command can receive.")
+
+
+def filled_from(message: str, definition: WorkflowDefinition) -> dict[str, str]:
+    """The declared properties that a message's keys fill."""
+    declared = declared_properties(definition)
+    values = {
+        name: value
+        for name, value in fields_of(message).items()
+        if name in declared and not _is_protected(name)
+    }
+    for name, value in values.items():
+        if re.search(r"[\x00\ud800-\udfff]", value):
+            raise UnusableMessage(
+                f"The message's '{name}' holds a character that no command can receive.", definition.name
+            )
+    return values
+
+
+def _is_protected(name: str) -> bool:
+    return name in PROTECTED_NAMES or name.startswith(PROTECTED_PREFIXES)

@@ -23,6 +23,10 @@ class CannotExpand(Refusal):
         self.workflow = workflow
 
 
+class UnusableMessage(CannotExpand):
+    """The fault lies with one message of a for-each job, and not with the others."""
+
+
 def parse_policy(options: dict[str, Any]) -> JobDefinition:
     return JobDefinition.model_validate(_NO_TASK | options) if options else _DEFAULTS
 

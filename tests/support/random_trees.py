@@ -54,5 +54,9 @@ def _job(chance, level, number):
 def _task(chance, level):
     kind = chance.random()
     if level < LEVELS - 1 and kind < 0.45:
-        return {"workflow": f"W{level + 1}{chance.choice('ab')}" if kind > 0.02 else "Missing"}
+        child = f"W{level + 1}{chance.choice('ab')}" if kind > 0.02 else "Missing"
+        if chance.random() < 0.65:
+            return {"workflow": child}
+        timeout = {"childTimeout": "15m"} if chance.random() < 0.3 else {}
+        return {"forEach": {"workflow": child, "concurrency": chance.randint(1, 2), **timeout}}
     return {"noop": True} if kind > 0.9 else {"command": "x"}

@@ -40,6 +40,10 @@ class Witness:
     def check_capacity(self):
         commands = [job for job in self._jobs.values() if job.status in ACTIVE and job.runs_on_agent]
         assert len(commands) <= self._limit
+        for job in self._jobs.values():
+            if job.type == "internal:sub-workflow":
+                live = job.nested_runs.filter(started=True, finished_at=None).count()
+                assert live <= job.task["parameters"].get("concurrency", 1)
         holders = [job for job in self._jobs.values() if job.status in ACTIVE]
         for name, size in self._resources.items():
             wanting = [job for job in holders if name in job.policy.resources]

@@ -69,7 +69,8 @@ def read_sources(content: bytes, file: str) -> tuple[list[Source], list[Problem]
     except ReaderError as error:
         message, line = f"not valid YAML: {error.reason}", content.count(b"\n", 0, error.position) + 1
     except MarkedYAMLError as error:
-        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context else ""
+        assert error.problem_mark
+        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         message, line = f"not valid YAML: {error.problem}{context}", error.problem_mark.line + 1
         if "nesting depth" in message:  # The scanner reads ahead, and can meet its own limit before ours.
             message = f"nesting is limited to {MAX_NESTING} levels"

@@ -97,3 +97,10 @@ def test_a_long_log_keeps_its_two_ends_and_says_what_it_dropped(host, monkeypatc
     head, note, tail = host.log.partition("\n[… 83,616 bytes of output dropped …]\n")
     assert note
     assert (head[:7], len(head), tail[-6:], len(tail)) == ("first\nx", 8192, "xlast\n", 8192)
+
+
+def test_an_oversized_message_fails_its_job_and_nothing_is_emitted(host):
+    job = host.run("""{ echo 1; head -c 300000 /dev/zero | tr '\\0' 1; } > "$NESTFLOW_OUTPUT" """)
+
+    assert (job.status, job.output) == ("FAILED", [])
+    assert job.description == "Line 2 of its output is larger than the limit of 256 KB for a message."
