@@ -1,5 +1,6 @@
 """What a load balancer or a service manager asks."""
 
+from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
@@ -7,12 +8,14 @@ from django.views.decorators.cache import never_cache
 from config.database import is_migrated
 
 
+@login_not_required
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
     """The process answers. It does not ask the database, whose outage no restart would mend."""
     return _answer("ok")
 
 
+@login_not_required
 @never_cache
 def readyz(request: HttpRequest) -> HttpResponse:
     try:

@@ -6,6 +6,7 @@ import environ
 import platformdirs
 
 from config.secret_key import stored_secret_key
+from config.web_settings import *  # noqa: F403
 
 env = environ.Env()
 env.prefix = "NESTFLOW_"
@@ -51,12 +52,25 @@ INSTALLED_APPS = [
     "workflows",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 
 DEBUG = False
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
-ROOT_URLCONF = "config.urls"
-MIDDLEWARE = ["django.middleware.security.SecurityMiddleware"]
+# For an installation behind a proxy that ends TLS.
+HTTPS = env.bool("HTTPS", False)
+TRUSTED_PROXY = env.str("TRUSTED_PROXY", "127.0.0.1")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^readyz$"]
 
 USE_TZ = True
 TIME_ZONE = "UTC"
@@ -67,5 +81,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    # A refused request is the client's business, and the answer tells them.
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
     "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
 }

@@ -1,8 +1,14 @@
-from django.urls import path
+from django.contrib.auth import views as auth
+from django.urls import include, path
 
 from config import probes
+from engine.api.metrics import Metrics
 
 urlpatterns = [
     path("healthz", probes.healthz, name="healthz"),
     path("readyz", probes.readyz, name="readyz"),
+    path("metrics", Metrics.as_view(), name="metrics"),
+    path("api/v1/", include("engine.api.urls")),
+    path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
+    path("logout/", auth.LogoutView.as_view(), name="logout"),
 ]

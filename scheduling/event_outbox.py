@@ -27,6 +27,8 @@ def _occasion(happening: Happening) -> str:
         return "late"
     if happening.begins:
         return "start"
+    if {happening.before, happening.after} <= SUCCESSES or {happening.before, happening.after} <= FAILURES:
+        return ""  # An operator has only confirmed how it ended.
     if happening.after in SUCCESSES:
         return "success"
     # The command may still be running somewhere, so nothing is done on the strength of its failure.

@@ -27,6 +27,8 @@ def apply_to_run(board: Board, run: Run, instruction: Instruction) -> None:
     action, before = instruction.action, run.status
     check_run_action(board, run, action)
     board.set(run, set_aside=False)
+    if action not in ("hold", "release"):
+        board.set(board.run(run.top_id), origin=instruction.origin)
     match action:
         case "hold" | "release":
             _set_hold(board, run, held=action == "hold")
@@ -39,8 +41,6 @@ def apply_to_run(board: Board, run: Run, instruction: Instruction) -> None:
             _restart(board, run, instruction)
         case _:
             raise ValueError(f"{action} is an operation of its own.")
-    if action not in ("hold", "release"):
-        board.set(board.run(run.top_id), origin=instruction.origin)
     follow_through(board)
     record(board, run, action, before=before, after=run.status, reason=instruction.reason)
 

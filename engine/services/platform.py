@@ -9,6 +9,7 @@ from typing import IO, Self
 from django.conf import settings
 
 from config.hints import Queue, agent_queue
+from deployments.users import FIRST_USER, create_first_user
 from engine.agents.registration import register
 from engine.agents.spool import Spool
 from engine.agents.supervisor import Replaced, Supervisor
@@ -58,8 +59,10 @@ class Platform:
         from engine.services.web import bind
 
         server, address = bind(host, port)
-        start_thread("web", server.run)
         self._say(f"Nestflow is serving at {address}")
+        if password := create_first_user():
+            self._say(f"Sign in as {FIRST_USER} with the password {password} (shown only now).")
+        start_thread("web", server.run)
 
     def start_scheduler(self, *, nightly: bool = True) -> None:
         self.claim_data_folder()

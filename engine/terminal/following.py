@@ -5,11 +5,14 @@ import math
 from collections.abc import Callable, Sequence
 from time import monotonic, sleep
 
+from django.utils import timezone
+
 from config.command import ExitStatus
+from engine.models import Pulse
 from engine.presenters.obstacles import obstacles
 from engine.presenters.tree import deleted_meanwhile
 from engine.terminal.views import QuietView
-from scheduling.models import Run
+from scheduling.models import Event, Run
 from scheduling.rules.statuses import RUN_ENDED, RunStatus
 
 POLL_SECONDS = 0.05
@@ -33,7 +36,11 @@ def follow(
         while True:
             each_poll()
             statuses = _statuses(view.runs)
-            ended, timed_out = statuses <= RUN_ENDED, monotonic() >= deadline
+            # An event that a run's end fired can reopen it, so the last word is after the events.
+            ended = (
+                statuses <= RUN_ENDED and not _events_pending(view.runs) and _statuses(view.runs) == statuses
+            )
+            timed_out = monotonic() >= deadline
             if ended:
                 view.show_obstacles([])
             elif timed_out or monotonic() >= next_look:
@@ -60,6 +67,12 @@ def _statuses(runs: Sequence[Run]) -> set[str]:
         if run.pk not in found:
             raise deleted_meanwhile(run)
     return set(found.values())
+
+
+def _events_pending(runs: Sequence[Run]) -> bool:
+    trees = Run.objects.filter(family__in=[run.family for run in runs])
+    pending = Event.objects.filter(outcome=Event.Outcome.PENDING, run_id__in=trees)
+    return pending.exists() and Pulse.is_alive(timezone.now())
 
 
 def _seconds(text: str) -> float:

@@ -1,25 +1,10 @@
-from datetime import date, datetime, timedelta
+from datetime import date
 
 from django.db import models
 
-from deployments.rules.clock import schedule_date_at
+from deployments.models.environment import Environment
 from deployments.rules.windows import Window
 from workflows.models import Version, Workflow
-from workflows.models.named import Named
-
-
-class Environment(Named):
-    time_zone = models.CharField(max_length=128, default="UTC")
-    day_starts_at = models.DurationField(default=timedelta(0))
-    require_pinned = models.BooleanField(default=False)
-    max_running_jobs = models.PositiveIntegerField(default=100)
-    max_running_runs = models.PositiveIntegerField(null=True, blank=True)
-    resources = models.JSONField(default=dict, blank=True)
-    properties = models.JSONField(default=dict, blank=True)
-    transform_rules = models.JSONField(default=list, blank=True)
-
-    def today(self, now: datetime) -> date:
-        return schedule_date_at(now, self.time_zone, self.day_starts_at)
 
 
 class Deployment(models.Model):

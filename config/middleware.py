@@ -1,0 +1,42 @@
+"""What every request passes through before a view."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+CONTENT_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "frame-ancestors 'self'; base-uri 'none'; form-action 'self'"
+)
+
+
+def refuse_unusable(get_response: Handler) -> Handler:
+    """By the headers alone, so that an oversized body is never parsed."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        if not length.isdecimal() or int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return _refusal("limit", "A request's body is limited to 10 MB.", 413)
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return _refusal("invalid", "An address cannot hold a NUL character.", 400)
+        return get_response(request)
+
+    return middleware
+
+
+def content_policy(get_response: Handler) -> Handler:
+    """Nothing loads from another host, and no script runs but those in files."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        return response
+
+    return middleware
+
+
+def _refusal(code: str, message: str, status: int) -> HttpResponse:
+    return JsonResponse({"error": {"code": code, "message": message}}, status=status)

@@ -1,0 +1,100 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management.base import CommandParser
+from rich.table import Table
+
+from config import command
+from deployments.environments import find_environment
+from deployments.rules.access import ROLES
+from deployments.users import (
+    Roles,
+    add_user,
+    describe_roles,
+    find_user,
+    remove_user,
+    reset_password,
+    set_roles,
+)
+
+
+class Command(command.Command):
+    help = "Add users, and give them roles."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_subcommand(parser, "list", self.list_users, "List the users and their roles.")
+        for name, handler, summary in [
+            ("add", self.add, "Add a user, and print their password once."),
+            ("grant", self.grant, "Give a user a further role."),
+            ("revoke", self.revoke, "Take a role away."),
+            ("password", self.password, "Give a user a new random password."),
+            ("remove", self.remove, "Remove a user and their tokens."),
+        ]:
+            verb = self.add_subcommand(parser, name, handler, summary)
+            verb.add_argument("name", metavar="NAME")
+            if name in ("add", "grant", "revoke"):
+                _add_role(verb)
+
+    def list_users(self, **_: Any) -> None:
+        documents = [_document(user) for user in User.objects.order_by("username")]
+        table = Table("USER", "ROLES", box=None, pad_edge=False)
+        for each in documents:
+            table.add_row(each["name"], ", ".join(each["roles"]))
+        self.report(documents, table if documents else "There are no users yet.")
+
+    def add(self, *, name: str, **options: Any) -> None:
+        user, password = add_user(name, _roles(options), actor=self.actor)
+        self._show(user, password)
+
+    def grant(self, *, name: str, **options: Any) -> None:
+        user = find_user(name)
+        set_roles(user, [*_held(user), *_roles(options)], actor=self.actor)
+        self._show(user)
+
+    def revoke(self, *, name: str, role: str, env: list[str] | None, **_: Any) -> None:
+        user = find_user(name)
+        taken = (
+            list(_roles({"role": role, "env": env}))
+            if env
+            else [each for each in _held(user) if each[0] == role]
+        )
+        set_roles(user, [each for each in _held(user) if each not in taken], actor=self.actor)
+        self._show(user)
+
+    def password(self, *, name: str, **_: Any) -> None:
+        user = find_user(name)
+        self._show(user, reset_password(user, actor=self.actor))
+
+    def remove(self, *, name: str, **_: Any) -> None:
+        remove_user(find_user(name), actor=self.actor)
+        self.report({"name": name}, f"Removed {name}.")
+
+    def _show(self, user: User, password: str | None = None) -> None:
+        document = _document(user) | ({"password": password} if password else {})
+        shown = f"\nTheir password, shown only now: {password}" if password else ""
+        self.report(document, f"{user}: {', '.join(document['roles']) or 'no role'}.{shown}")
+
+
+def _add_role(parser: ArgumentParser) -> None:
+    parser.add_argument("--role", required=True, choices=ROLES, type=str.lower)
+    parser.add_argument(
+        "--env",
+        action="append",
+        help="where an operator or builder acts; repeatable; '*' for all (default: default)",
+    )
+
+
+def _roles(options: dict[str, Any]) -> Roles:
+    return [
+        (options["role"], None if name == "*" else find_environment(name))
+        for name in options["env"] or ["default"]
+    ]
+
+
+def _held(user: User) -> Roles:
+    return [(grant.role, grant.environment) for grant in user.grants.all()]
+
+
+def _document(user: User) -> dict[str, Any]:
+    return {"name": user.username, "roles": describe_roles(user)}

@@ -1,0 +1,20 @@
+from datetime import date, datetime, timedelta
+
+from django.db import models
+
+from deployments.rules.clock import schedule_date_at
+from workflows.models.named import Named
+
+
+class Environment(Named):
+    time_zone = models.CharField(max_length=128, default="UTC")
+    day_starts_at = models.DurationField(default=timedelta(0))
+    require_pinned = models.BooleanField(default=False)
+    max_running_jobs = models.PositiveIntegerField(default=100)
+    max_running_runs = models.PositiveIntegerField(null=True, blank=True)
+    resources = models.JSONField(default=dict, blank=True)
+    properties = models.JSONField(default=dict, blank=True)
+    transform_rules = models.JSONField(default=list, blank=True)
+
+    def today(self, now: datetime) -> date:
+        return schedule_date_at(now, self.time_zone, self.day_starts_at)

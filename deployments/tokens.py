@@ -1,0 +1,43 @@
+"""Issue, recognise and revoke API tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from deployments.models import Token
+from workflows.history import record
+
+
+@transaction.atomic
+def issue_token(user: User, *, actor: str, label: str = "", lasts: timedelta | None = None) -> str:
+    """Returns the token itself, which cannot be read again."""
+    secret = f"nf_{secrets.token_urlsafe(32)}"
+    expires_at = timezone.now() + lasts if lasts else None
+    token = Token.objects.create(user=user, digest=_digest(secret), label=label[:128], expires_at=expires_at)
+    record(
+        actor,
+        "create",
+        "token",
+        token,
+        after={"label": label, "expires_at": expires_at and expires_at.isoformat()},
+    )
+    return secret
+
+
+@transaction.atomic
+def revoke_token(token: Token, *, actor: str) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        record(actor, "revoke", "token", token, before=token.state, after="revoked")
+
+
+def owner_of(secret: str) -> User | None:
+    token = Token.objects.filter(digest=_digest(secret)).select_related("user").first()
+    return token.user if token and token.state == "valid" and token.user.is_active else None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,94 @@
+"""Users and their roles."""
+
+import secrets
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+
+from deployments.models import Environment, Grant
+from deployments.rules.access import PER_ENVIRONMENT
+from workflows.history import record
+from workflows.locking import authoring
+from workflows.rules.errors import Invalid, NotFound, Refusal
+from workflows.rules.spelling import did_you_mean
+
+FIRST_USER = "admin"
+# The history says this of what nobody asked for, so no person may be called so.
+RESERVED = {"engine"}
+
+Roles = Iterable[tuple[str, Environment | None]]
+
+
+def find_user(name: str) -> User:
+    if user := User.objects.filter(username=name).first():
+        return user
+    hint = did_you_mean(name, User.objects.values_list("username", flat=True))
+    raise NotFound(f"There is no user '{name}'.{hint or ' Add one with `nestflow users add`.'}")
+
+
+@authoring()
+def add_user(name: str, roles: Roles, *, actor: str) -> tuple[User, str]:
+    """Returns the user and their random password."""
+    if User.objects.filter(username__iexact=name).exists() or name.lower() in RESERVED:
+        raise Refusal(
+            f"The name '{name}' is taken. `nestflow users grant` gives a user another role.",
+            code="name_taken",
+        )
+    user = User(username=name)
+    try:
+        user.clean_fields(exclude=["password"])
+    except ValidationError as error:
+        raise Invalid(f"'{name}' cannot be a user's name. {error.messages[0]}") from None
+    password = _give_password(user)
+    record(actor, "create", "user", name)
+    set_roles(user, roles, actor=actor)
+    return user, password
+
+
+@authoring()
+def set_roles(user: User, roles: Roles, *, actor: str) -> None:
+    before = describe_roles(user)
+    wanted = dict.fromkeys(
+        (role, environment if role in PER_ENVIRONMENT else None) for role, environment in roles
+    )
+    user.grants.all().delete()
+    Grant.objects.bulk_create(
+        Grant(user=user, role=role, environment=environment) for role, environment in wanted
+    )
+    if (after := describe_roles(user)) != before:
+        record(actor, "change", "role", user, before=before, after=after)
+
+
+@authoring()
+def reset_password(user: User, *, actor: str) -> str:
+    record(actor, "reset password", "user", user)
+    return _give_password(user)
+
+
+@authoring()
+def remove_user(user: User, *, actor: str) -> None:
+    record(actor, "delete", "user", user, before=describe_roles(user))
+    user.delete()
+
+
+@authoring()
+def create_first_user() -> str | None:
+    """The password of `admin`, if the installation has no administrator and no user of that name."""
+    if (
+        User.objects.filter(username__iexact=FIRST_USER).exists()
+        or Grant.objects.filter(role="administrator").exists()
+    ):
+        return None
+    return add_user(FIRST_USER, [("administrator", None)], actor="engine")[1]
+
+
+def describe_roles(user: User) -> list[str]:
+    return sorted(map(str, Grant.objects.filter(user=user).select_related("environment")))
+
+
+def _give_password(user: User) -> str:
+    password = secrets.token_urlsafe(12)
+    user.set_password(password)
+    user.save()
+    return password

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from prometheus_client import CONTENT_TYPE_LATEST
+from rest_framework.views import APIView
+
+from engine.metrics import metrics_text
+
+
+@extend_schema(exclude=True)
+class Metrics(APIView):
+    def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
+        # Prometheus asks for its own formats, and a refusal is JSON whatever it asked for.
+        return super().perform_content_negotiation(request, force=True)
+
+    def get(self, request: Any) -> HttpResponse:
+        return HttpResponse(metrics_text(), content_type=CONTENT_TYPE_LATEST)

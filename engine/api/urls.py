@@ -1,0 +1,24 @@
+from typing import Any, NoReturn
+
+from django.urls import include, path, re_path
+from drf_spectacular.utils import extend_schema
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.views import APIView
+
+from workflows.rules.errors import NotFound
+
+
+@extend_schema(exclude=True)
+class NoSuchRoute(APIView):
+    def initial(self, request: Any, *args: Any, **kwargs: Any) -> NoReturn:
+        super().initial(request, *args, **kwargs)
+        raise NotFound("There is no such route. Routes end with a slash, and /api/v1/docs/ lists them.")
+
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path("", include("engine.api.authoring.urls")),
+    path("", include("engine.api.operations.urls")),
+    re_path(r"", NoSuchRoute.as_view(), name="api-unknown"),
+]

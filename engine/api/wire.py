@@ -1,0 +1,58 @@
+"""How the API reads bodies, writes JSON and pages its lists."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, Any
+
+from django.core.exceptions import ValidationError
+from rest_framework import exceptions, pagination, parsers, renderers
+from rest_framework.utils import encoders
+
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+class JsonParser(parsers.JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            data = super().parse(stream, media_type, parser_context)
+            if any(map(_UNSTORABLE.search, _strings(data))):
+                raise exceptions.ParseError("The body holds a NUL character or half of a surrogate pair.")
+        except RecursionError:
+            raise exceptions.ParseError("The body is nested too deeply.") from None
+        return data
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(part)
+
+
+class _Encoder(encoders.JSONEncoder):
+    def default(self, obj: Any) -> Any:
+        return obj.isoformat(timespec="microseconds") if isinstance(obj, datetime) else super().default(obj)
+
+
+class JsonRenderer(renderers.JSONRenderer):
+    encoder_class = _Encoder
+    ensure_ascii = True  # A message from a command may hold any escape that JSON allows.
+
+
+class Pages(pagination.CursorPagination):
+    """By cursor, because counting or skipping a million rows would make the last page the slowest."""
+
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+    def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
+        return (view.ordering,) if isinstance(view.ordering, str) else tuple(view.ordering)
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any] | None:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (ValueError, OverflowError, ValidationError):
+            raise exceptions.NotFound(self.invalid_cursor_message) from None
