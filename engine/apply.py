@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
+from deployments.access import Policy
 from deployments.define import check_environment_rules, define_environment
 from deployments.deploy import deploy
 from deployments.environments import find_environment
 from deployments.impact import impact_of
 from deployments.models import Environment
 from deployments.rename import renaming
+from deployments.rules.access import Right
 from deployments.rules.bundle import Bundle, Stated, read_bundle
 from deployments.rules.outlook import LiveDeployment, outlook
 from scheduling.forecast import next_qualifying_date
+from scheduling.nightly import next_automatic_date
 from scheduling.planning import Sources
 from workflows.commit import Commit, commit, reference_warnings, stored_surroundings
 from workflows.define import define_calendar, define_notification
@@ -29,6 +33,7 @@ from workflows.rules.definition import WorkflowDefinition
 from workflows.rules.errors import Invalid, Refusal
 from workflows.rules.problems import InvalidDefinition, Problem
 from workflows.rules.references import name_key
+from workflows.rules.yaml_reader import Source
 
 StatedWorkflows = dict[Workflow, Stated[WorkflowDefinition]]
 
@@ -68,13 +73,30 @@ def apply(
     dry_run: bool = False,
     force: bool = False,
 ) -> ApplyReport:
-    """Commit a version of each workflow that changed. A dry run does the same work and rolls it back."""
     sources, problems = read_files(paths)
     if not sources and not problems:
         raise Invalid(f"There are no definitions in {', '.join(map(str, paths))}.")
+    return apply_sources(sources, problems, actor=actor, deploy_to=deploy_to, dry_run=dry_run, force=force)
+
+
+def apply_sources(
+    sources: Sequence[Source],
+    reading_problems: Sequence[Problem] = (),
+    *,
+    actor: str,
+    policy: Policy | None = None,
+    comment: str = "",
+    deploy_to: str | None = None,
+    dry_run: bool = False,
+    force: bool = False,
+) -> ApplyReport:
+    """Commit a version of each workflow that changed. A dry run does the same work and rolls it back.
+
+    A command has no `policy`: whoever can run one can reach the database anyway.
+    """
     day_starts = Environment.objects.values_list("day_starts_at", flat=True)
     bundle = read_bundle(sources, stored_surroundings(day_starts))
-    problems += bundle.problems
+    problems = [*reading_problems, *bundle.problems]
     report = ApplyReport(dry_run)
     with authoring():
         workflows = _identify_all(bundle.workflows, problems)
@@ -82,13 +104,15 @@ def apply(
             raise InvalidDefinition(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
         _define_records(bundle, report, actor)
         environment = None if deploy_to is None else find_environment(deploy_to)
+        if policy:
+            _require_rights(policy, report, workflows, environment)
         names = {
             workflow: stated.definition.name
             for workflow, stated in workflows.items()
             if not workflow._state.adding
         }
         with renaming(names, actor):
-            commits = _commit_all(workflows, report, actor, force)
+            commits = _commit_all(workflows, report, actor, comment, force)
         for record in report.environments:
             if record.changed:
                 check_environment_rules(find_environment(record.name))
@@ -153,8 +177,23 @@ def _define_records(bundle: Bundle, report: ApplyReport, actor: str) -> None:
         report.notifications.append(AppliedRecord(stored_notification.name, changed))
 
 
+def _require_rights(
+    policy: Policy, report: ApplyReport, workflows: StatedWorkflows, deploy_to: Environment | None
+) -> None:
+    """By what would change, so that a builder can apply a whole folder and own only some of it."""
+    policy.require(Right.BUILD, deploy_to)
+    if any(environment.changed for environment in report.environments):
+        policy.require(Right.ADMINISTER)
+    for workflow, stated in workflows.items():
+        if workflow._state.adding or unchanged(workflow, stated.definition):
+            continue
+        policy.require_commit(workflow)
+        if workflow.name != stated.definition.name:
+            policy.require_everywhere_deployed(workflow)
+
+
 def _commit_all(
-    workflows: StatedWorkflows, report: ApplyReport, actor: str, force: bool
+    workflows: StatedWorkflows, report: ApplyReport, actor: str, comment: str, force: bool
 ) -> dict[Workflow, Commit]:
     same = {workflow: unchanged(workflow, stated.definition) for workflow, stated in workflows.items()}
     edited = [
@@ -176,9 +215,9 @@ def _commit_all(
     for workflow, stated in workflows.items():
         if not same[workflow] or (force and workflow in edited):
             write_draft(workflow, stated.definition)
-        comment = f"Applied from {Path(stated.source.file).name!r}"
+        origin = f"Applied from {Path(stated.source.file).name!r}"
         commits[workflow] = same[workflow] or commit(
-            workflow, actor=actor, comment=comment, day_starts=day_starts
+            workflow, actor=actor, comment=comment or origin, day_starts=day_starts
         )
     return commits
 
@@ -193,10 +232,7 @@ def _describe(
         if each.is_live(each.environment.today(now))
     ]
     next_dates = {
-        name: None
-        if definition.sub_workflow
-        else next_qualifying_date(served[name], workflow.id, served[name].environment.today(now))
-        for name in {each.environment for each in live}
+        name: _next_date(workflow, definition, served[name]) for name in {each.environment for each in live}
     }
     return AppliedWorkflow(
         id=workflow.id,
@@ -206,3 +242,11 @@ def _describe(
         changed=committed.changed,
         outlook=outlook(definition, number, live, next_dates),
     )
+
+
+def _next_date(workflow: Workflow, definition: WorkflowDefinition, sources: Sources) -> date | None:
+    if definition.sub_workflow:
+        return None
+    if (automatic := definition.auto_build_settings) and automatic.enabled:
+        return next_automatic_date(sources, workflow, automatic)
+    return next_qualifying_date(sources, workflow.id, sources.environment.today(timezone.now()))

@@ -29,7 +29,7 @@ def transform(
         return definition
 
     def check(workflow: WorkflowDefinition) -> list[Problem]:
-        known = _calendars_named(workflow) if calendars is None else calendars
+        known = calendars_named(workflow) if calendars is None else calendars
         return check_workflow(workflow, Surroundings(known, frozenset({day_starts_at})))
 
     # A version can have been committed for other surroundings, and that is no rule's fault.
@@ -86,6 +86,6 @@ def _protected_changes(before: WorkflowDefinition, after: WorkflowDefinition) ->
     ]
 
 
-def _calendars_named(workflow: WorkflowDefinition) -> frozenset[str]:
+def calendars_named(workflow: WorkflowDefinition) -> frozenset[str]:
     frequencies = [*workflow.frequencies, *(each for job in workflow.jobs for each in job.frequencies)]
     return frozenset(filter(None, [workflow.calendar, *(each.calendar for each in frequencies)]))

@@ -1,0 +1,36 @@
+from dataclasses import asdict
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from deployments.rules.access import Right
+from engine.api.authoring import shapes
+from engine.api.authoring.reading import FILE_BODY, FILE_PARSERS, documents_in, validated
+from engine.api.base import ApiView, Input
+from engine.apply import apply_sources
+
+
+class CommitOptions(Input):
+    comment = serializers.CharField(default="", allow_blank=True, help_text="For each new version.")
+    dry_run = serializers.BooleanField(default=False, help_text="Check and report, but store nothing.")
+    force = serializers.BooleanField(default=False, help_text="Overwrite drafts with uncommitted edits.")
+
+
+class ApplyOptions(CommitOptions):
+    deploy = serializers.CharField(
+        source="deploy_to", required=False, help_text="An environment: deploy what has no deployment there."
+    )
+
+
+class Apply(ApiView):
+    right = Right.BUILD
+    parser_classes = FILE_PARSERS
+
+    @extend_schema(parameters=[ApplyOptions], request=FILE_BODY, responses=shapes.Applied)
+    def create(self, request: Request) -> Response:
+        """Store a definition file, all or nothing, with a new version of each workflow that changed."""
+        options = validated(ApplyOptions, request.query_params.dict())
+        report = apply_sources(*documents_in(request), actor=self.actor, policy=self.policy, **options)
+        return Response(asdict(report))

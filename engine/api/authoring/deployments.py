@@ -1,0 +1,173 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from deployments.activate import find_deployment, set_active
+from deployments.changes import Change
+from deployments.deploy import deploy
+from deployments.environments import find_environment
+from deployments.models import Deployment, Environment
+from deployments.placements import served_versions
+from deployments.promote import promote
+from deployments.rules.access import Right
+from deployments.rules.coverage import Placement
+from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT
+from deployments.rules.transform import stored_rules
+from deployments.rules.windows import Window
+from deployments.transforms import preview_rules
+from deployments.undeploy import undeploy
+from engine.api.authoring import shapes
+from engine.api.authoring.reading import Dated, NameFilter, validated
+from engine.api.base import ApiView
+from engine.presenters.deployments import present_change, present_deployment
+from scheduling.stale_runs import rebuild, stale_runs
+from workflows.locking import authoring
+from workflows.lookup import find_workflow
+from workflows.models import Version, Workflow
+from workflows.rules.errors import Invalid
+
+
+class DeploymentFilter(filters.FilterSet):
+    workflow = NameFilter("workflow__name_key")
+    workflow_id = filters.UUIDFilter()
+    environment = NameFilter("environment__name_key")
+    active = filters.BooleanFilter()
+
+
+class Undeploy(Dated):
+    workflows = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=10_000)
+    environment = serializers.CharField(default=DEFAULT_ENVIRONMENT)
+
+
+class Deploy(Undeploy):
+    pin = serializers.IntegerField(default=None, allow_null=True, min_value=1)
+    rules = serializers.ListField(child=serializers.DictField(), default=list, help_text="Transform rules.")
+    with_children = serializers.BooleanField(default=False, help_text="Add whatever the tree lacks.")
+    like = serializers.CharField(required=False, help_text="Pin the tree to what this environment serves.")
+    rebuild_unstarted = serializers.BooleanField(default=False, help_text="Replace runs that go stale.")
+    dry_run = serializers.BooleanField(default=False, help_text="Check, preview the rules, change nothing.")
+
+
+class Deployments(ApiView):
+    right = Right.BUILD
+    queryset = Deployment.objects.select_related("workflow", "environment")
+    filterset_class = DeploymentFilter
+    ordering = "pk"
+    lookup_field = "id"
+    lookup_value_converter = "int"
+
+    @extend_schema(responses=shapes.Deployment)
+    def list(self, request: Request) -> Response:
+        page = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
+        return self.get_paginated_response(_present(page or ()))
+
+    @extend_schema(responses=shapes.Deployment)
+    def retrieve(self, request: Request, id: int) -> Response:
+        return Response(_present([find_deployment(id)])[0])
+
+    @extend_schema(request=Deploy, responses=dict.fromkeys((200, 201), shapes.DeploymentChange))
+    def create(self, request: Request) -> Response:
+        """Deploy workflows, all or none. A dry run answers 200."""
+        asked = validated(Deploy, request.data)
+        with authoring():
+            change = self._deploy(asked)
+            if asked["dry_run"]:
+                placed = Deployment.objects.filter(pk__in=change.placed)
+                previews = {each.workflow.name: diff for each in placed if (diff := preview_rules(each))}
+                document = present_change(change, stale_runs(change)) | {"previews": previews}
+                transaction.set_rollback(True)
+                return Response(document)
+        stale = stale_runs(change)
+        rebuilt = rebuild(stale, actor=self.actor) if asked["rebuild_unstarted"] else None
+        return Response(present_change(change, stale, rebuilt), 201)
+
+    @extend_schema(responses=shapes.DeploymentChange)
+    def destroy(self, request: Request, id: int) -> Response:
+        with authoring():
+            gone = self._own(id)
+            return _answer(undeploy([gone.workflow], gone.environment, actor=self.actor, window=gone.window))
+
+    @extend_schema(request=Undeploy, responses=shapes.DeploymentChange)
+    @action(["post"], detail=False)
+    def undeploy(self, request: Request) -> Response:
+        """Clear dates for workflows, all or none."""
+        asked = validated(Undeploy, request.data)
+        with authoring():
+            workflows, environment, window = self._target(asked)
+            return _answer(undeploy(workflows, environment, actor=self.actor, window=window))
+
+    @extend_schema(request=None, responses=shapes.DeploymentChange)
+    @action(["post"], detail=True)
+    def activate(self, request: Request, id: int) -> Response:
+        with authoring():
+            return _answer(set_active(self._own(id).pk, active=True, actor=self.actor))
+
+    @extend_schema(request=None, responses=shapes.DeploymentChange)
+    @action(["post"], detail=True)
+    def deactivate(self, request: Request, id: int) -> Response:
+        """Take it out of service, keeping its dates, pin and rules."""
+        with authoring():
+            return _answer(set_active(self._own(id).pk, active=False, actor=self.actor))
+
+    def _own(self, pk: int) -> Deployment:
+        deployment = find_deployment(pk)
+        self.policy.require(Right.BUILD, deployment.environment)
+        return deployment
+
+    def _target(self, asked: dict[str, Any]) -> tuple[Sequence[Workflow], Environment, Window]:
+        environment = find_environment(asked["environment"])
+        self.policy.require(Right.BUILD, environment)
+        workflows = [find_workflow(name) for name in dict.fromkeys(asked["workflows"])]
+        return workflows, environment, Window(asked["first"], asked["last"])
+
+    def _deploy(self, asked: dict[str, Any]) -> Change:
+        workflows, environment, window = self._target(asked)
+        if "like" not in asked:
+            return deploy(
+                workflows,
+                environment,
+                actor=self.actor,
+                window=window,
+                pin=asked["pin"],
+                rules=stored_rules(asked["rules"], "the request"),
+                with_children=asked["with_children"],
+            )
+        if asked["pin"] or asked["rules"]:
+            raise Invalid(
+                "`like` chooses the versions and keeps the rules, so it takes neither `pin` nor `rules`."
+            )
+        like = find_environment(asked["like"])
+        return promote(workflows, environment, like=like, actor=self.actor, window=window)
+
+
+def _answer(change: Change) -> Response:
+    return Response(present_change(change, stale_runs(change)))
+
+
+def _present(deployments: Sequence[Deployment]) -> list[dict[str, Any]]:
+    served = served_versions(Deployment.objects.filter(pk__in=[each.pk for each in deployments]))
+    numbers = dict(Version.objects.filter(pk__in=served.values()).values_list("pk", "number"))
+    return [
+        present_deployment(
+            each.environment,
+            Placement(
+                id=each.pk,
+                workflow_id=each.workflow_id,
+                name=each.workflow.name,
+                window=each.window,
+                version=numbers[served[each.pk]],
+                pinned=each.pinned_version_id is not None,
+                active=each.active,
+                rules=each.rules,
+            ),
+        )
+        for each in deployments
+        if served.get(each.pk) in numbers  # It may have been removed since the page was read.
+    ]

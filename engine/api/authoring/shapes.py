@@ -1,0 +1,150 @@
+"""What the authoring routes answer. These only describe: the presenters make the documents."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field, RootModel
+
+from engine.apply import ApplyReport
+
+
+class Applied(RootModel[ApplyReport]):
+    pass
+
+
+class WorkflowSummary(BaseModel):
+    id: UUID
+    name: str
+    description: str
+    sub_workflow: bool
+    allow_multi_instance: bool
+    version: int | None
+    environments: list[str]
+
+
+class WorkflowDetail(WorkflowSummary):
+    definition: dict[str, Any] | None = Field(description="The latest version, in the form that PUT takes.")
+
+
+class CommittedWorkflow(WorkflowDetail):
+    changed: bool
+    outlook: str
+    warnings: list[str] = Field(description="Warnings, then notices of where the version will be used.")
+
+
+class VersionSummary(BaseModel):
+    number: int
+    author: str
+    comment: str
+    created_at: datetime
+
+
+class VersionDetail(VersionSummary):
+    definition: dict[str, Any]
+
+
+class RestoredDraft(BaseModel):
+    draft: dict[str, Any]
+
+
+class Comparison(BaseModel):
+    diff: str
+
+
+class ReferringJob(BaseModel):
+    workflow: str
+    job: str
+    kinds: list[Literal["embedding", "dependency"]]
+
+
+class CrossReference(BaseModel):
+    total: int
+    references: list[ReferringJob]
+
+
+class ForecastJob(BaseModel):
+    name: str
+    nested_runs: list["ForecastRun"]
+
+
+class ForecastRun(BaseModel):
+    name: str
+    workflow: str
+    jobs: list[ForecastJob]
+
+
+class ForecastFailure(BaseModel):
+    run: str
+    job: str
+    workflow: str | None
+    reason: str
+
+
+class ForecastDate(BaseModel):
+    date: date
+    runs: list[ForecastRun]
+    container_failures: list[ForecastFailure]
+    warnings: list[str]
+
+
+class Forecast(RootModel[list[ForecastDate]]):
+    pass
+
+
+class Dates(RootModel[list[date]]):
+    pass
+
+
+class Calendar(BaseModel):
+    name: str
+    workweek: list[str]
+    holidays: str | list[date]
+    dates: list[date]
+    except_dates: list[date] = Field(alias="except")
+
+
+class Environment(BaseModel):
+    name: str
+    time_zone: str = Field(alias="timeZone")
+    day_starts_at: str = Field(alias="dayStartsAt")
+    require_pinned: bool = Field(alias="requirePinned")
+    max_running_jobs: int = Field(alias="maxRunningJobs")
+    max_running_runs: int | None = Field(alias="maxRunningRuns")
+    resources: dict[str, int]
+    properties: dict[str, str]
+    transform_rules: list[dict[str, Any]] = Field(alias="transformRules")
+
+
+class Notification(BaseModel):
+    name: str
+    match: dict[str, Any]
+    urls: list[str] = Field(description="Only the scheme of each is shown.")
+
+
+class Deployment(BaseModel):
+    id: int
+    workflow: str
+    environment: str
+    first: date | None = Field(alias="from")
+    until: date | None
+    mode: Literal["LATEST", "PINNED"]
+    version: int
+    active: bool
+    live: bool
+    rules: list[dict[str, Any]]
+
+
+class StaleRun(BaseModel):
+    id: int
+    name: str
+    schedule_date: date
+
+
+class DeploymentChange(BaseModel):
+    deployments: list[Deployment]
+    removed: list[str]
+    stale_runs: list[StaleRun]
+    rebuilt: dict[str, Any] | None = Field(description="A build report, if unstarted runs were rebuilt.")
+    warnings: list[str]
+    previews: dict[str, str] = Field({}, description="In a dry run, what the rules do to each workflow.")

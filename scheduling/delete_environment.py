@@ -1,0 +1,24 @@
+"""Delete an environment that holds nothing, and with it the roles that were granted there."""
+
+from deployments.models import Environment, Grant
+from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT, EnvironmentDefinition
+from scheduling.models import Run
+from workflows.history import record
+from workflows.locking import authoring
+from workflows.rules.errors import Refusal
+
+
+@authoring()
+def delete_environment(environment: Environment, *, actor: str) -> None:
+    if environment.name_key == DEFAULT_ENVIRONMENT:
+        raise Refusal("The default environment cannot be deleted.")
+    if environment.deployments.exists() or Run.objects.filter(environment=environment).exists():
+        raise Refusal(
+            f"Environment '{environment}' still has deployments or runs. Undeploy and delete them first.",
+            code="in_use",
+        )
+    stated = EnvironmentDefinition.model_validate(environment, from_attributes=True).document()
+    grants = Grant.objects.filter(environment=environment).select_related("user")
+    before = stated | {"roles": [f"{grant.user}: {grant.role}" for grant in grants]}
+    record(actor, "delete", "environment", environment, before=before, environment=environment.name)
+    environment.delete()

@@ -1,0 +1,13 @@
+"""Delete a notification. Notices that are already on their way are still sent."""
+
+from workflows.history import record
+from workflows.locking import authoring
+from workflows.models import Notification
+from workflows.rules.redaction import redacted
+
+
+@authoring()
+def delete_notification(notification: Notification, *, actor: str) -> None:
+    before = {"match": notification.match, "urls": [redacted(url) for url in notification.urls]}
+    record(actor, "delete", "notification", notification, before=before)
+    notification.delete()
