@@ -12,11 +12,13 @@ from django.utils import timezone
 from deployments.models import Deployment, Environment
 from scheduling.board import ENGINE, Board, locked_board
 from scheduling.build import BuildRequest, plan_build, store_build
+from scheduling.forecast import next_qualifying_date
 from scheduling.models import AutoBuilt, NightlyBuild, Run
 from scheduling.notification_outbox import BuildFailure, queue_build_failures
 from scheduling.planning import Sources
 from scheduling.retention import delete_expired
 from scheduling.rules.report import BuildReport, Unbuilt
+from workflows.models import Workflow
 from workflows.rules.definition import AutoBuildSettings
 from workflows.rules.errors import Refusal
 from workflows.rules.references import WorkflowReference
@@ -34,10 +36,31 @@ class Night:
 
 def build_if_due(environment: Environment) -> None:
     today = environment.today(timezone.now())
+    if _is_due(environment, today):
+        nightly_build(environment, today, actor=ENGINE)
+
+
+def next_automatic_date(sources: Sources, workflow: Workflow, settings: AutoBuildSettings) -> date | None:
+    """The next date that runs unasked: one that is built and waiting, or one that a night will build."""
+    environment = sources.environment
+    today = environment.today(timezone.now())
+    next_night = today if _is_due(environment, today) else today + timedelta(days=1)
+    to_build = next_qualifying_date(sources, workflow.pk, next_night + timedelta(days=settings.days_ahead))
+    waiting = Run.objects.filter(
+        environment=environment,
+        workflow=workflow,
+        schedule_date__gte=today,
+        depth=0,
+        started=False,
+        finished_at=None,
+    )
+    return min(filter(None, [to_build, *waiting.values_list("schedule_date", flat=True)]), default=None)
+
+
+def _is_due(environment: Environment, today: date) -> bool:
     last = NightlyBuild.objects.filter(environment=environment, date=today, missed=False).first()
     # One that was driven from outside ahead of its day does not count.
-    if last is None or environment.today(last.finished_at) < today:
-        nightly_build(environment, today, actor=ENGINE)
+    return last is None or environment.today(last.finished_at) < today
 
 
 def nightly_build(environment: Environment, today: date, *, actor: str) -> Night:

@@ -18,7 +18,7 @@ def outlook(
     live: Sequence[LiveDeployment],
     next_dates: Mapping[str, date | None],
 ) -> str:
-    """`next_dates` holds the next date that qualifies in each environment."""
+    """`next_dates` holds each environment's next date that runs unasked or, with no auto build, qualifies."""
     if not live:
         return "Will not run: it is not deployed. Apply it with --deploy ENV."
     serving = sorted({environment for environment, pin in live if pin in (None, version)})

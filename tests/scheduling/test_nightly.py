@@ -100,7 +100,7 @@ def test_finished_trees_past_their_time_are_deleted(night, monkeypatch):
 
 def test_the_command_reports_what_it_built_and_missed(night, cli):
     night.apply(workflow())
-    cli("autobuild")
+    assert "Built P for 2026-09-11" in cli("autobuild").stdout
 
     report = cli("autobuild", "--today", "2026-09-13", "--json").json
     assert (len(report["runs"]), report["missed"]) == (1, ["2026-09-12"])
@@ -137,3 +137,17 @@ def test_two_schedulers_building_the_same_night_make_each_run_once(transactional
 
     assert [report.failed for report in reports] == [[], []]
     assert sorted(built()) == [("P", 11), ("P", 12), ("P", 13)]
+
+
+def test_apply_promises_no_date_that_the_nightly_build_will_not_reach(night):
+    def outlook(*arguments):
+        night.apply(workflow(*arguments))
+        return night.apply(workflow(*arguments)).workflows[0].outlook
+
+    assert "next runs for Fri 2026-09-11" in outlook("Early")
+    assert "next runs for Sun 2026-09-13" in outlook("Ahead", "{daysAhead: 2}")
+
+    tonight()
+
+    assert "next runs for Sat 2026-09-12" in outlook("Late")
+    assert "next runs for Fri 2026-09-11" in outlook("Early")

@@ -8,6 +8,7 @@ from config import command
 from deployments.environments import find_environment
 from engine.terminal.building import failure_lines, unbuilt_lines
 from scheduling.build import check_date
+from scheduling.models import Run
 from scheduling.nightly import nightly_build
 
 
@@ -24,7 +25,9 @@ class Command(command.Command):
         check_date(today)
         night = nightly_build(environment, today, actor=self.actor)
         report = night.report
-        lines = [f"Built {run.name} as run {run.id}." for run in report.runs] or ["Nothing new was built."]
+        built = Run.objects.filter(pk__in=[run.id for run in report.runs]).order_by("pk")
+        lines = [f"Built {run.name} for {run.schedule_date} as run {run.pk}." for run in built]
+        lines = lines or ["Nothing new was built."]
         missed = [f"Missed, and not built: {', '.join(map(str, night.missed))}."] if night.missed else []
         text = "\n".join([*lines, *unbuilt_lines(report), *failure_lines(report), *missed])
         self.report(report.document() | {"missed": night.missed}, text)
