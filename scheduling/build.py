@@ -17,7 +17,7 @@ from scheduling.expand import Expansion, plan_expansions, store_expansions
 from scheduling.messages import store_messages
 from scheduling.models import Blueprint, Execution, Job, Run
 from scheduling.planning import Sources, new_planner
-from scheduling.rules.instances import instances_to_build
+from scheduling.rules.instances import RunInstance, instances_to_build
 from scheduling.rules.messages import checked_lines
 from scheduling.rules.names import composed_name
 from scheduling.rules.plan import PlannedRun
@@ -75,10 +75,9 @@ def plan_build(
     request: BuildRequest, sources: Sources | None = None, without: Collection[str] = ()
 ) -> BuildPlan:
     """`without` names instances to leave alone."""
-    on, sources = request.schedule_date, sources or Sources(request.environment)
-    served = served_on(sources, request.workflow, on)
-    instances = instances_to_build(served, request.instance, request.properties)
-    plan = BuildPlan(request, on, served, list(checked_lines(map(str.encode, request.input), "the input")))
+    sources = sources or Sources(request.environment)
+    plan, instances = _empty_plan(request, sources)
+    on, served = plan.on, plan.served
     planner = new_planner(sources, on)
     built = {} if _makes_another(plan) else {run.instance: run for run in _built_runs(plan)}
     for instance in (each for each in instances if each.name not in without):
@@ -94,6 +93,19 @@ def plan_build(
             reason = f"Nothing in workflow '{served.name}' qualifies on {on}: {why}"
             plan.skipped.append(Unbuilt(composed_name(served.name, instance.name), reason))
     return plan
+
+
+def check_request(request: BuildRequest) -> None:
+    """Refuse a wrong date, instance, property or input, without planning anything."""
+    _empty_plan(request, Sources(request.environment))
+
+
+def _empty_plan(request: BuildRequest, sources: Sources) -> tuple[BuildPlan, list[RunInstance]]:
+    on = request.schedule_date
+    served = served_on(sources, request.workflow, on)
+    instances = instances_to_build(served, request.instance, request.properties)
+    messages = list(checked_lines(map(str.encode, request.input), "the input"))
+    return BuildPlan(request, on, served, messages), instances
 
 
 def check_date(on: date) -> None:

@@ -1,5 +1,6 @@
 import os
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from engine.terminal.following import add_timeout, follow, how_to_follow
 from engine.terminal.starting import runs_to_follow
 from engine.terminal.verdict import verdict
 from engine.terminal.views import progress_view
+from scheduling.build import check_request
 from scheduling.models import Run
 from workflows.files import SUFFIXES
 from workflows.lookup import find_workflow
@@ -32,7 +34,7 @@ class Command(command.Command):
         add_timeout(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        workflow = self._workflow(options["target"], options["env"])
+        workflow = self._workflow(options["target"], options)
         runs = runs_to_follow(self, build_request(workflow, options))
         with GuestEngine() as engine:
             try:
@@ -50,19 +52,20 @@ class Command(command.Command):
             self._leave(runs, "The timeout has passed.")
         self.exit(status)
 
-    def _workflow(self, target: str, environment: str) -> Workflow:
+    def _workflow(self, target: str, options: Mapping[str, Any]) -> Workflow:
         path = Path(target)
-        if path.suffix.lower() not in SUFFIXES:
+        exists, named_like_a_file = os.path.lexists(path), path.suffix.lower() in SUFFIXES
+        if not (exists and named_like_a_file):
             try:
                 return find_workflow(target)
             except NotFound:
-                if not os.path.lexists(target):
+                if not (exists or named_like_a_file):
                     raise
-        return self._apply(path, environment)
+        return self._apply(path, options)
 
-    def _apply(self, path: Path, environment: str) -> Workflow:
+    def _apply(self, path: Path, options: Mapping[str, Any]) -> Workflow:
         with transaction.atomic():
-            report = apply([path], actor=self.actor, deploy_to=environment)
+            report = apply([path], actor=self.actor, deploy_to=options["env"])
             runnable = [workflow for workflow in report.workflows if not workflow.sub_workflow]
             if not runnable:
                 raise Refusal(
@@ -70,9 +73,11 @@ class Command(command.Command):
                     "Store it with `nestflow apply`.",
                     code="nothing_to_run",
                 )
+            workflow = find_workflow(runnable[0].id)
+            check_request(build_request(workflow, options))
         for warning in report.warnings:
             self.warn(warning)
-        return find_workflow(runnable[0].id)
+        return workflow
 
     def _leave(self, runs: list[Run], why: str) -> None:
         self.stderr.write(printable(f"{why} {how_to_follow(runs)}"), style_func=str)

@@ -138,3 +138,20 @@ def test_a_run_that_is_deleted_is_not_waited_for(cli, night, meanwhile):
 
     assert outcome.status == 1
     assert "has been deleted" in outcome.stderr
+
+
+@pytest.mark.parametrize("mistake", [("--set", "NOPE=1"), ("--instance", "North"), ("--input", "{")])
+def test_a_file_is_not_stored_when_the_flags_are_refused(cli, tmp_path, mistake):
+    file = tmp_path / "new.yaml"
+    file.write_text("{name: New, jobs: [{name: J, noop: true}]}")
+
+    assert cli("run", file, *mistake).status == 1
+    assert not Workflow.objects.filter(name="New").exists()
+
+
+def test_a_workflow_may_be_named_like_a_file(cli, night, meanwhile):
+    night.apply("{name: Export.json, jobs: [{name: J, noop: true}]}")
+    meanwhile(night.run_all)
+
+    assert cli("run", "Export.json").status == 0
+    assert "cannot be read" in cli("run", "Missing.json").stderr
