@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any, Literal
 from uuid import UUID
 
-from deployments.rules.windows import Window
+from deployments.rules.windows import ALWAYS, Window
 from workflows.rules.cycles import find_cycles
 from workflows.rules.references import WorkflowReference, matches, name_key
 
@@ -46,7 +46,9 @@ class Gap:
         if self.cause == "unnamed":
             return f"{job} does not name the workflow to run."
         state = "not deployed" if self.cause == "missing" else "the name of several workflows deployed"
-        return f"{job} embeds '{self.child.name}', which is {state} in {environment} {self.window}."
+        # "Not deployed on every date" would read as deployed on some.
+        dates = "on any date" if self.cause == "missing" and self.window == ALWAYS else self.window
+        return f"{job} embeds '{self.child.name}', which is {state} in {environment} {dates}."
 
 
 class Coverage:

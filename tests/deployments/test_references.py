@@ -84,7 +84,7 @@ def test_a_commit_names_who_follows_it_and_what_it_leaves_uncovered(default, par
 
     assert impact_of_revising(parent, jobs=[{"name": "New", "workflow": "Later"}]).notices == [
         "The next builds in default will use this version of 'Parent'.",
-        "Job 'New' of 'Parent' embeds 'Later', which is not deployed in default on every date.",
+        "Job 'New' of 'Parent' embeds 'Later', which is not deployed in default on any date.",
     ]
 
 

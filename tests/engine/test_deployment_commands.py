@@ -149,3 +149,14 @@ def test_export_then_apply_changes_nothing(cli, apply):
 
     assert "committed" not in apply(cli("workflows", "export").stdout).stdout
     assert [each["version"] for each in cli("workflows", "list", "--json").json] == [1, 1]
+
+
+def test_a_deployment_is_not_switched_off_under_the_name_of_another_environment(cli, apply):
+    apply(CHILD, PRODUCTION, deploy="production")
+    deployment = Deployment.objects.get()
+
+    refused = cli("deployments", "deactivate", str(deployment.pk), "--env", "default")
+
+    assert refused.status == 1 and "is in production" in refused.stderr
+    assert Deployment.objects.get().active
+    assert cli("deployments", "deactivate", str(deployment.pk)).status == 0

@@ -4,11 +4,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from config import command
-from deployments.activate import set_active
+from deployments.activate import find_deployment, set_active
 from deployments.environments import find_environment
 from deployments.placements import placements_in
 from engine.presenters.deployments import present_deployment
 from engine.terminal.deploying import deployment_table, report_change
+from workflows.rules.errors import NotFound
 
 
 class Command(command.Command):
@@ -24,7 +25,7 @@ class Command(command.Command):
         ]:
             verb = self.add_subcommand(parser, name, partial(self.switch, active), summary)
             verb.add_argument("id", type=int, metavar="ID")
-            self.add_env(verb)
+            verb.add_argument("--env", help="refuse unless the deployment is in this environment")
 
     def list_deployments(self, *, env: str, **_: Any) -> None:
         environment = find_environment(env)
@@ -32,5 +33,10 @@ class Command(command.Command):
         nothing = f"Nothing is deployed in {environment}. --env looks elsewhere."
         self.report([present_deployment(*row) for row in rows], deployment_table(rows) if rows else nothing)
 
-    def switch(self, active: bool, *, id: int, **_: Any) -> None:
+    def switch(self, active: bool, *, id: int, env: str | None, **_: Any) -> None:
+        place = find_deployment(id).environment
+        if env is not None and place != find_environment(env):
+            raise NotFound(
+                f"Deployment {id} is in {place}, not in {env}. `nestflow deployments list` shows the ids."
+            )
         report_change(self, set_active(id, active=active, actor=self.actor))
