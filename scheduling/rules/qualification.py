@@ -1,8 +1,7 @@
 """Which of a workflow's jobs are built on a date, and how."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from scheduling.rules.statuses import JobStatus
 from workflows.rules.business_calendar import Calendars
@@ -54,17 +53,6 @@ def qualifying_jobs(
     if not qualified:
         raise NothingQualifies(why_none)
     return qualified
-
-
-def next_firing(
-    definition: WorkflowDefinition, after: date, calendars: Calendars, horizon: int = 366
-) -> date | None:
-    """The first of the `horizon` dates following `after` on which something qualifies, unasked."""
-    for days in range(1, min(horizon, (date.max - after).days) + 1):
-        with suppress(NothingQualifies):
-            qualifying_jobs(definition, on := after + timedelta(days=days), calendars)
-            return on
-    return None
 
 
 def _built_by(frequency: JobFrequency, job: JobDefinition) -> Qualified:

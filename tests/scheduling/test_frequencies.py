@@ -4,12 +4,11 @@ import pytest
 
 from deployments.environments import find_environment
 from scheduling.build import served_on
+from scheduling.forecast import next_qualifying_date
 from scheduling.planning import Sources, new_planner
-from scheduling.rules.qualification import NothingQualifies, next_firing
-from tests.workflows.reading import definition_of
+from scheduling.rules.qualification import NothingQualifies
 from workflows.lookup import find_workflow
 from workflows.models import Calendar
-from workflows.rules.business_calendar import Calendars
 
 FRIDAY = date(2026, 9, 11)
 INHERITING = """
@@ -125,9 +124,11 @@ def test_dates_share_a_job_graph_only_when_their_jobs_are_built_alike(night):
     assert thursday[0].policy.start != friday[0].policy.start
 
 
-def test_the_next_firing_needs_both_the_workflow_and_a_job():
-    definition = definition_of(
+def test_the_next_date_needs_both_the_workflow_and_a_job(night):
+    night.apply(
         "{name: P, frequencies: {every: fri}, jobs: {name: A, noop: true, frequencies: {day: 13, of: month}}}"
     )
-    assert next_firing(definition, FRIDAY, Calendars()) == date(2026, 11, 13)
-    assert next_firing(definition, FRIDAY, Calendars(), horizon=30) is None
+
+    found = next_qualifying_date(Sources(find_environment()), find_workflow("P").pk, FRIDAY)
+
+    assert found == date(2026, 11, 13)
