@@ -8,7 +8,17 @@ from scheduling.event_outbox import queue_events
 from scheduling.happening import Happening
 from scheduling.models import Job, Run
 from scheduling.notification_outbox import queue_notifications
-from scheduling.rules.statuses import ENDED, RUN_ENDED, WAITING, JobStatus, Late, RunStatus, open_run_status
+from scheduling.rules.statuses import (
+    ENDED,
+    FAILED,
+    RUN_ENDED,
+    WAITING,
+    Fault,
+    JobStatus,
+    Late,
+    RunStatus,
+    open_run_status,
+)
 from workflows.models import History
 
 
@@ -23,7 +33,7 @@ def move_job(
     **values: Any,
 ) -> None:
     """`reason` is for the history; `values` are other fields that change with the status."""
-    before = job.status
+    before, fault_before = job.status, job.fault
     if status not in WAITING:
         board.set(job, lane="", waiting_reason="", awaited=None, awaits_workflow="", ready_at=None)
     board.set(job, status=JobStatus(status).value, **values)
@@ -32,6 +42,9 @@ def move_job(
     run = board.run_of(job)
     record(board, job, "status", before=before, after=job.status, reason=reason, at=at)
     _announce(board, Happening(run, job, before, job.status, reason=reason, begins=begins))
+
+    if before in FAILED and status in FAILED:
+        _announce_if_certain(board, run, job, fault_before)
 
     if status in ENDED:
         board.set(job, finished_at=at or board.now, due_at=None, stop="", deadline=None, paused_at=None)
@@ -74,6 +87,25 @@ def move_open_run(board: Board, run: Run, *, reason: str = "", begins: bool = Fa
     for job in board.jobs_of(run):
         if not job.has_ended:
             board.review(job)
+
+
+def restate_failure(board: Board, subject: Job | Run, description: str, fault: str) -> None:
+    """It has failed still, but for another reason."""
+    run, job = (board.run_of(subject), subject) if isinstance(subject, Job) else (subject, None)
+    fault_before = subject.fault
+    board.set(subject, description=description, fault=fault)
+    _announce_if_certain(board, run, job, fault_before)
+    note_change(board, run)
+    if job:
+        board.changed_outcomes.append(job)
+        board.review(run)
+
+
+def _announce_if_certain(board: Board, run: Run, job: Job | None, fault_before: str) -> None:
+    """Failure events were held back while the outcome was unknown."""
+    subject = job or run
+    if fault_before == Fault.UNKNOWN and subject.fault != Fault.UNKNOWN:
+        queue_events(board, Happening(run, job, after=subject.status))
 
 
 def flag_late(board: Board, job: Job, late: str) -> None:

@@ -57,7 +57,7 @@ def result_of(nested: Run) -> Result:
 def follow_reopened(board: Board, job: Job, reopened: Run) -> None:
     """A run beneath the job has been reopened, so the job resumes, ahead of any retry that it awaits."""
     if reopened.index:  # It takes its turn again, within the job's concurrency.
-        queue_again(Item.objects.filter(run_id=reopened.pk))
+        queue_again(Item.objects.filter(run_id=reopened.pk), HEAL)
     if job.has_ended:
         rearm(board, job, reason="A job beneath it was mended.", resume=HEAL, waived=True, confirmed=True)
     elif job.status in WAITING:

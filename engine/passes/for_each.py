@@ -12,13 +12,14 @@ from engine.passes.stopping import cancel_run, live_runs_beneath, reap
 from engine.rules.attempts import Result, stopped_result
 from engine.rules.for_each import ItemState, error_message, result_message
 from engine.rules.lanes import BUILD_LANE
-from engine.rules.rerun import Mode
+from engine.rules.rerun import HEAL, Mode
 from scheduling.board import Board
 from scheduling.messages import message_texts, store_messages
 from scheduling.models import Job, Run
 from scheduling.rules.messages import MAX_MESSAGE_BYTES, Batch
 from scheduling.rules.readiness import earliest
 from scheduling.rules.statuses import Fault, JobStatus, RunStatus
+from scheduling.transitions import restate_failure
 from workflows.rules.values import format_duration
 
 
@@ -53,10 +54,10 @@ def review_for_each(board: Board, job: Job) -> None:
 
 
 def start_child(board: Board, job: Job, item: Item, child: Run) -> None:
-    if item.resume:
+    if item.resume not in ("", HEAL):
         reset_run(board, child, item.resume, "Its for-each job runs again.")
     if not child.has_ended:
-        start_run(board, child)
+        start_run(board, child, begins=item.resume != HEAL)
     timeout = parameters_of(job).child_timeout
     deadline = board.now + timeout if timeout else None
     Item.objects.filter(pk=item.pk).update(
@@ -64,6 +65,16 @@ def start_child(board: Board, job: Job, item: Item, child: Run) -> None:
     )
     if deadline or child.has_ended:
         board.review(job)
+
+
+def follow_restated(board: Board, job: Job, child: Run) -> None:
+    """A child has failed still, but for another reason. Nothing runs, so the job does not fail a second time."""
+    for item in items_in(job, ItemState.FAILED).filter(run_id=child.pk):
+        _close(item, child)
+        if not job.resolved and job.has_ended and (job.inherited_failure or job.fault == Fault.UNKNOWN):
+            result = _result(board, job, unfinished=False)
+            board.set(job, errors=result.errors, holding=job.holding and bool(result.fault))
+            restate_failure(board, job, result.description, result.fault)
 
 
 def _with_runs(board: Board, items: list[Item]) -> list[Item]:

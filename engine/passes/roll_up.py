@@ -2,11 +2,12 @@
 
 from engine.passes import mail
 from engine.passes.containers import follow_reopened
+from engine.passes.for_each import follow_restated
 from engine.passes.rearm import reopen
 from engine.rules.outcome import EndedJob, Outcome, outcome_of
 from scheduling.board import Board
 from scheduling.models import Run
-from scheduling.transitions import move_run
+from scheduling.transitions import move_run, restate_failure
 
 
 def review_run(board: Board, run: Run) -> None:
@@ -28,15 +29,14 @@ def _review_ended(board: Board, run: Run) -> None:
         reopen(board, run, "An operator acted on one of its jobs.")
         if parent:
             follow_reopened(board, parent, run)
-    elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
-        # It has failed still, but another job is now the one at fault.
-        board.set(run, description=outcome.description, fault=outcome.fault)
+        return
+    board.set(run, output=mail.results(board, run))
+    if not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
+        restate_failure(board, run, outcome.description, outcome.fault)
         if run.index and parent:
-            follow_reopened(board, parent, run)
+            follow_restated(board, parent, run)
         elif parent and parent.has_ended and parent.inherited_failure and not parent.resolved:
-            board.set(parent, description=run.description, fault=run.fault)
-            board.changed_outcomes.append(parent)
-            board.review(board.run_of(parent))
+            restate_failure(board, parent, run.description, run.fault)
 
 
 def _outcome(board: Board, run: Run) -> Outcome:

@@ -13,6 +13,7 @@ def announcing(*occasions):
 
 
 EVERY = announcing("start", "success", "failure", "late")
+NESTINGS = [("workflow: Leaf", "Top/Box"), ("forEach: {workflow: Leaf}", "Top/Box#1")]
 
 
 def fired():
@@ -120,3 +121,51 @@ def test_events_that_cause_each_other_stop_and_say_so(night, monkeypatch, do):
 def test_a_definition_with_a_malformed_event_is_refused(night):
     with pytest.raises(Invalid, match="too few fields"):
         night.apply('{name: Top, jobs: [{name: A, noop: true, events: {when: start, do: "$JOB:ADD,Top"}}]}')
+
+
+@pytest.mark.parametrize(("task", "leaf"), NESTINGS)
+@pytest.mark.parametrize("agent_returns", [True, False])
+def test_a_failure_that_becomes_certain_fires_once_at_every_level(night, task, leaf, agent_returns):
+    events = announcing("failure")
+    night.start(
+        f"""
+        {{name: Top, events: {events}, jobs: [{{name: Box, {task}, events: {events}}}]}}
+        ---
+        {{name: Leaf, events: {events}, jobs: [{{name: A, command: x, events: {events}}}]}}
+    """,
+        input=["1"],
+    )
+    night.silent.add("local")
+    night.wait("6m")
+    assert fired() == []
+
+    if agent_returns:
+        night.finish(f"{leaf}/A", 1)
+    night.act("mark-failed", f"{leaf}/A")
+    assert [sender.replace("\\", "/") for sender, _ in fired()] == [f"{leaf}/A", leaf, "Top/Box", "Top"]
+
+
+def test_a_reaped_run_fires_nothing(night):
+    night.start(f"""
+        name: Top
+        jobs: [{{name: A, command: x}}, {{name: Box, workflow: Leaf, dependsOn: A}}]
+        ---
+        {{name: Leaf, events: {EVERY}, jobs: [{{name: B, command: x, events: {EVERY}}}]}}
+    """)
+    night.finish("Top/A", 1)
+    assert (night.run("Top/Box").reaped, fired()) == (True, [])
+
+
+@pytest.mark.parametrize(("task", "path"), NESTINGS)
+def test_a_mended_run_does_not_announce_its_start_again(night, task, path):
+    night.start(
+        f"""
+        {{name: Top, jobs: [{{name: Box, {task}}}]}}
+        ---
+        {{name: Leaf, events: {EVERY}, jobs: [{{name: A, command: x}}]}}
+        """,
+        input=["1"],
+    )
+    night.finish(f"{path}/A", 1)
+    night.act("mark-ok", f"{path}/A")
+    assert [occasion for _, occasion in fired()] == ["start", "failure", "success"]

@@ -116,3 +116,28 @@ def test_the_command_applies_an_event_with_no_engine(night, cli):
     night.apply(TREE)
     assert "Built Top" in cli("event", "$SCHEDULE:BUILD,,Top").stdout
     assert [each["outcome"] for each in json.loads(cli("event", "--list", "--json").stdout)] == ["applied"]
+
+
+@pytest.mark.parametrize(
+    ("verb", "job", "status"),
+    [
+        ("START", "B", "RUNNING"),
+        ("SKIP", "B", "JOB_TO_BE_SKIPPED"),
+        ("CANCEL", "A", "CANCELLED"),
+        ("KILL", "A", "FAILED"),
+        ("BAD", "B", "MARKED_FAILED"),
+    ],
+)
+def test_a_job_event_is_the_operators_action(night, send, verb, job, status):
+    night.start(TREE)
+    send(f"$JOB:{verb},,Top\\Box,{job}")
+    night.obey_stops()
+    assert night.status(f"Top/Box/{job}") == status
+
+
+def test_release_starts_what_was_built_on_hold(night, send):
+    night.apply(TREE)
+    send("$SCHEDULE:BUILDHLD,,Top")
+    assert night.active() == []
+    send("$SCHEDULE:RELEASE,,Top")
+    assert night.active() == ["Top/Box/A"]
