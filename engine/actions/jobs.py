@@ -8,7 +8,7 @@ from engine.actions.instruction import Instruction
 from engine.actions.restart import restart
 from engine.passes import mail
 from engine.passes.endings import end
-from engine.passes.rearm import let_go, rearm, reset_beneath
+from engine.passes.rearm import let_go, let_go_beneath, rearm, reset_beneath
 from engine.passes.stopping import stop_job
 from engine.rules.attempts import Result
 from engine.rules.rerun import Mode
@@ -56,6 +56,8 @@ def apply_to_job(board: Board, job: Job, instruction: Instruction, plan: NestedP
         restart(board, job, instruction, plan)
     else:
         _ACTIONS[action](board, job, instruction)
+    if job.embeds and job.resolved:
+        let_go_beneath(board, job)
     board.review(job)
     board.review(run)
     follow_through(board)

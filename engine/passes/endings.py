@@ -10,7 +10,7 @@ from engine.rules.recurrence import next_cycle, next_retry
 from engine.rules.rerun import Mode
 from scheduling.board import Board
 from scheduling.models import Job
-from scheduling.rules.statuses import FAILED, Fault, JobStatus, Stop
+from scheduling.rules.statuses import FAILED, UNSTARTED, Fault, JobStatus, Stop
 from scheduling.transitions import move_job
 from workflows.rules.errors import Invalid
 
@@ -43,6 +43,8 @@ def conclude(board: Board, job: Job, result: Result) -> None:
 
 def end(board: Board, job: Job, result: Result) -> None:
     unknown = result.fault == Fault.UNKNOWN and not result.inherited
+    if job.status in UNSTARTED and (job.retries or job.cycles):
+        board.set(job, confirmed=False)  # That was for the retry or cycle, which will not come now.
     errors = result.errors
     if result.status in FAILED and not errors:
         errors = mail.error_message(board, job, result.description)

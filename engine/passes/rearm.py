@@ -8,7 +8,7 @@ from engine.rules.for_each import ItemState
 from engine.rules.rerun import Candidate, Mode, runs_again
 from scheduling.board import Board
 from scheduling.models import Job, Run
-from scheduling.rules.statuses import ENDED, JobStatus, RunStatus
+from scheduling.rules.statuses import ENDED, Fault, JobStatus, RunStatus
 from scheduling.transitions import move_job, move_open_run
 from workflows.rules.task_definition import JobType
 
@@ -49,6 +49,15 @@ def let_go(board: Board, job: Job) -> None:
     if job.attempt:
         Attempt.objects.filter(pk=job.attempt, unreported=True).update(stop=True)
     board.set(job, holding=False, attempt=None, deadline=None, paused_at=None)
+
+
+def let_go_beneath(board: Board, job: Job) -> None:
+    """A decision about a container also settles the unknown outcomes beneath it, which nobody can reach now."""
+    board.flush()
+    run = board.run_of(job)
+    for lost in board.jobs(Job.objects.filter(run__root=run.top_id, fault=Fault.UNKNOWN)):
+        if job in board.ancestors(board.run_of(lost)):
+            let_go(board, lost)
 
 
 def unpark(board: Board, job: Job, reason: str) -> None:
@@ -121,7 +130,8 @@ def reopen(board: Board, run: Run, reason: str) -> None:
         run,
         reason=reason,
         started=run.started and parent is None,
-        parent_held=parent is not None and board.run_of(parent).is_holding,
+        # The runs in between may have ended, and then they have not followed later holds and releases.
+        parent_held=any(board.run_of(above).held for above in board.ancestors(run)),
         cancelled=False,
         reaped=False,
         description="",
