@@ -7,8 +7,9 @@ from rest_framework.response import Response
 
 from deployments.rules.access import Right
 from engine.api.authoring import shapes
-from engine.api.authoring.reading import FILE_BODY, FILE_PARSERS, documents_in, validated
+from engine.api.authoring.reading import FILE_BODY, FILE_PARSERS, documents_in
 from engine.api.base import ApiView, Input
+from engine.api.operations.collection import checked
 from engine.apply import apply_sources
 
 
@@ -31,6 +32,6 @@ class Apply(ApiView):
     @extend_schema(parameters=[ApplyOptions], request=FILE_BODY, responses=shapes.Applied)
     def create(self, request: Request) -> Response:
         """Store a definition file, all or nothing, with a new version of each workflow that changed."""
-        options = validated(ApplyOptions, request.query_params.dict())
+        options = checked(ApplyOptions, request.query_params.dict())
         report = apply_sources(*documents_in(request), actor=self.actor, policy=self.policy, **options)
         return Response(asdict(report))

@@ -24,8 +24,9 @@ from deployments.rules.windows import Window
 from deployments.transforms import preview_rules
 from deployments.undeploy import undeploy
 from engine.api.authoring import shapes
-from engine.api.authoring.reading import Dated, NameFilter, validated
+from engine.api.authoring.reading import Dated
 from engine.api.base import ApiView
+from engine.api.operations.collection import NameFilter, checked
 from engine.presenters.deployments import present_change, present_deployment
 from scheduling.stale_runs import rebuild, stale_runs
 from workflows.locking import authoring
@@ -75,7 +76,7 @@ class Deployments(ApiView):
     @extend_schema(request=Deploy, responses=dict.fromkeys((200, 201), shapes.DeploymentChange))
     def create(self, request: Request) -> Response:
         """Deploy workflows, all or none. A dry run answers 200."""
-        asked = validated(Deploy, request.data)
+        asked = checked(Deploy, request.data)
         with authoring():
             change = self._deploy(asked)
             if asked["dry_run"]:
@@ -98,7 +99,7 @@ class Deployments(ApiView):
     @action(["post"], detail=False)
     def undeploy(self, request: Request) -> Response:
         """Clear dates for workflows, all or none."""
-        asked = validated(Undeploy, request.data)
+        asked = checked(Undeploy, request.data)
         with authoring():
             workflows, environment, window = self._target(asked)
             return _answer(undeploy(workflows, environment, actor=self.actor, window=window))

@@ -1,15 +1,13 @@
-"""What a request says: definitions in its body, options in its query, names in its filters."""
+"""What a request says: definitions in its body, and windows of dates."""
 
 from typing import IO, Any
 
-from django_filters import CharFilter
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
 
 from engine.api.base import Input
 from workflows.rules.errors import Invalid
 from workflows.rules.problems import InvalidDefinition, Problem
-from workflows.rules.references import name_key
 from workflows.rules.yaml_reader import Source, read_sources
 
 Read = tuple[list[Source], list[Problem]]
@@ -61,12 +59,6 @@ def document_in(request: Request, kind: str) -> Source:
     return source
 
 
-def validated(shape: type[Input], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 class Dated(Input):
     def get_fields(self) -> dict[str, Any]:
         # Not declared as attributes, because `from` is a keyword.
@@ -74,10 +66,3 @@ class Dated(Input):
             "from": serializers.DateField(source="first", default=None, allow_null=True),
             "until": serializers.DateField(source="last", default=None, allow_null=True),
         }
-
-
-class NameFilter(CharFilter):
-    """For a `name_key` column: names match as they do everywhere else."""
-
-    def filter(self, qs: Any, value: str) -> Any:
-        return super().filter(qs, name_key(value or ""))

@@ -17,8 +17,9 @@ from deployments.models import Environment
 from deployments.rules.access import Right
 from deployments.rules.environment_definition import EnvironmentDefinition
 from engine.api.authoring import shapes
-from engine.api.authoring.reading import DOCUMENT_BODY, FILE_PARSERS, NameFilter, document_in, validated
+from engine.api.authoring.reading import DOCUMENT_BODY, FILE_PARSERS, document_in
 from engine.api.base import ApiView, Input
+from engine.api.operations.collection import NameFilter, checked
 from engine.apply import apply_sources
 from scheduling.delete_environment import delete_environment
 from workflows.calendars import load_calendars
@@ -126,7 +127,7 @@ class Calendars(Records):
     @action(detail=True)
     def dates(self, request: Request, name: str) -> Response:
         """The dates on the calendar in one year, by default this one."""
-        year = validated(YearOptions, request.query_params.dict()).get("year", timezone.now().year)
+        year = checked(YearOptions, request.query_params.dict()).get("year", timezone.now().year)
         return Response([*load_calendars().named(name).dates_in(year)])
 
 

@@ -23,11 +23,10 @@ from engine.api.authoring.reading import (
     DOCUMENT_BODY,
     FILE_PARSERS,
     Dated,
-    NameFilter,
     document_in,
-    validated,
 )
 from engine.api.base import ApiView, Input
+from engine.api.operations.collection import NameFilter, checked
 from engine.api.wire import JsonParser
 from engine.apply import apply_sources
 from engine.presenters.workflows import present_workflow, with_summary
@@ -130,7 +129,7 @@ class Workflows(ApiView):
     @extend_schema(parameters=[WORKFLOW_ID], request=Rename, responses=shapes.WorkflowDetail)
     @action(["post"], detail=True, parser_classes=[JsonParser])
     def rename(self, request: Request, id: str) -> Response:
-        name = validated(Rename, request.data)["name"]
+        name = checked(Rename, request.data)["name"]
         with authoring():
             workflow = find_workflow(id)
             self.policy.require_everywhere_deployed(workflow)
@@ -147,21 +146,21 @@ class Workflows(ApiView):
     @action(detail=True)
     def compare(self, request: Request, id: str) -> Response:
         """A unified diff of two versions."""
-        versions = validated(CompareOptions, request.query_params.dict())
+        versions = checked(CompareOptions, request.query_params.dict())
         return Response({"diff": compare(find_workflow(id), **versions)})
 
     @extend_schema(parameters=[WORKFLOW_ID, ForecastOptions], responses=shapes.Forecast)
     @action(detail=True)
     def forecast(self, request: Request, id: str) -> Response:
         """What would be built on each date: by default from today, for 30 days more."""
-        asked = validated(ForecastOptions, request.query_params.dict())
+        asked = checked(ForecastOptions, request.query_params.dict())
         workflow, environment = find_workflow(id), find_environment(asked["environment"])
         first = asked["first"] or environment.today(timezone.now())
         last = asked["last"] or min(first, LATEST_DATE - MONTH) + MONTH
         return Response([day.document() for day in forecast(workflow, environment, first, last)])
 
     def _commit(self, source: Source) -> dict[str, Any]:
-        options = validated(CommitOptions, self.request.query_params.dict())
+        options = checked(CommitOptions, self.request.query_params.dict())
         dry_run = options.pop("dry_run")  # Rolled back here, once the answer has been read.
         report = apply_sources([source], actor=self.actor, policy=self.policy, **options)
         [applied] = report.workflows
