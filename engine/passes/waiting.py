@@ -1,6 +1,7 @@
 """Works out what a job that has not started is waiting for."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from engine.passes import mail, resources
 from engine.passes.elsewhere import dependencies_elsewhere
@@ -33,7 +34,9 @@ def review_waiting(board: Board, job: Job) -> None:
             end(board, job, Result(decision.status, job.description, output=mail.received(board, job)))
         case _:
             ready_at = (job.ready_at or board.now) if decision.queued else None
-            board.set(job, due_at=decision.look_again, awaited=verdict.awaited, ready_at=ready_at)
+            # At the very instant of its latest start it has not missed it yet, and must not stay due.
+            due_at = decision.look_again and max(decision.look_again, board.now + timedelta.resolution)
+            board.set(job, due_at=due_at, awaited=verdict.awaited, ready_at=ready_at)
             if not decision.ready:
                 move_job(board, job, decision.status, waiting_reason=decision.reason, lane="")
             elif job.lane != BUILD_LANE:

@@ -188,3 +188,13 @@ def test_more_work_than_one_pass_takes_is_finished_by_the_next(night):
     night.start(f"{{name: P, jobs: [{{name: N0, noop: true}}, {jobs}]}}")
 
     assert night.run("P").status == "COMPLETED"
+
+
+def test_the_engine_rests_at_the_very_instant_of_a_latest_start(night):
+    night.start(
+        '{name: P, jobs: [{name: A, command: x}, {name: B, command: x, dependsOn: A, latestStart: "20:40"}]}'
+    )
+    night.wait("40m")
+    assert night.status("P/B") == "WAIT_JOB_DEPENDENCY"
+    night.wait("1s")
+    assert night.status("P/B") == "MISSED_START_TIME"
