@@ -2,7 +2,7 @@ from engine.actions.instruction import Instruction
 from engine.actions.rebuilding import replace_nested
 from engine.models import Item
 from engine.passes.items import supersede
-from engine.passes.rearm import FRESH_START, rearm, reset_beneath
+from engine.passes.rearm import FRESH_START, let_go_beneath, rearm, reset_beneath
 from engine.rules.rerun import Mode
 from scheduling.board import Board
 from scheduling.confirmation import confirm
@@ -19,6 +19,8 @@ def restart(board: Board, job: Job, instruction: Instruction, plan: NestedPlan |
     reason = instruction.account("Restarted", board.actor)
     mode = _mode(board, job, instruction) if job.embeds else None
     rearm(board, job, reason=reason, waived=True, **FRESH_START)
+    if mode in (Mode.ALL, "rebuild"):
+        let_go_beneath(board, job)
     rebuilt = []
     if job.type == JobType.FOR_EACH and mode == "rebuild":
         supersede(board, Item.objects.filter(job_id=job.pk))

@@ -87,3 +87,22 @@ def test_another_workflow_learns_that_a_failure_deep_down_is_certain(night, lost
     assert night.active() == []
     night.act("mark-failed", "P/K/L/Load")
     assert night.active() == ["Q/Tidy"]
+
+
+def test_a_lost_job_in_a_child_that_is_replaced_keeps_nothing_from_its_replacement(night):
+    night.start(
+        """
+        {kind: Environment, name: default, resources: {db: 1}}
+        ---
+        {name: P, jobs: [{name: F, forEach: {workflow: C}}]}
+        ---
+        {name: C, jobs: [{name: Load, command: x, resources: {db: 1}}]}
+        """,
+        input=["1"],
+    )
+    night.silent.add("local")
+    night.wait("6m")
+    night.silent.clear()
+    night.act("restart", "P/F", mode="rebuild")
+    assert night.active() == ["P/F#2/Load"]
+    assert night.attempt("P/F#1/Load").stop
