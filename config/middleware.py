@@ -1,9 +1,12 @@
 """What every request passes through before a view."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django_htmx.http import HttpResponseClientRefresh
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -36,6 +39,13 @@ def content_policy(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+class LoginRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if "HX-Request" in request.headers:  # Or the login page would be swapped into a corner of this one.
+            return HttpResponseClientRefresh()
+        return super().handle_no_permission(request, view_func)
 
 
 def _refusal(code: str, message: str, status: int) -> HttpResponse:

@@ -11,4 +11,5 @@ urlpatterns = [
     path("api/v1/", include("engine.api.urls")),
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path("", include("engine.dashboard.urls")),
 ]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from engine.presenters.durations import duration
 from engine.presenters.tree import RunTree
 from engine.presenters.waiting import Circumstances
 from engine.rules.warning import shows_warning
-from engine.terminal.wording import counted, duration
+from engine.terminal.wording import counted
 from scheduling.models import Job, Run
 from scheduling.rules.statuses import ACTIVE, FAILED
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from engine.logs import log_tail, started_attempts
+from engine.presenters.durations import duration
 from engine.presenters.faults import jobs_at_fault
 from engine.presenters.tree import RunTree
-from engine.terminal.wording import counted, duration
+from engine.terminal.wording import counted
 from scheduling.models import Job, Run
 from scheduling.rules.statuses import RunStatus
 

@@ -17,6 +17,8 @@ ANY_USER = r"/logout/"
 # The least role for a route: the first pattern that fits. A write that none fits is an administrator's.
 READS = [(r".*", "viewer")]
 WRITES = [
+    (r"\w+ /jobs/[^/]+/edit/", "builder"),
+    (r"\w+ /(schedule|runs|jobs|events)/.*", "operator"),
     (r"PATCH /api/v1/jobs/[^/]+/", "builder"),
     (r"\w+ /api/v1/(builds|runs|jobs|events)/.*", "operator"),
     (r"\w+ /api/v1/(workflows|calendars|notifications|deployments|apply|undeploy)/.*", "builder"),

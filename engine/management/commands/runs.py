@@ -13,6 +13,7 @@ from deployments.environments import find_environment
 from engine.actions.runs import act_on_run
 from engine.lookup import find_run
 from engine.presenters.documents import Document, present_run, present_runs
+from engine.presenters.durations import duration
 from engine.presenters.tree import RunTree
 from engine.terminal.acting import add_force, add_reason, instruction_from
 from engine.terminal.building import deletion_lines, expansion_counts, failure_lines
@@ -21,7 +22,7 @@ from engine.terminal.following import add_timeout, follow
 from engine.terminal.outline import outline
 from engine.terminal.verdict import fault_lines
 from engine.terminal.views import QuietView
-from engine.terminal.wording import duration, styled_status
+from engine.terminal.wording import styled_status
 from scheduling.delete import delete_run
 from scheduling.expand import expand
 from scheduling.models import Run

@@ -1,0 +1,104 @@
+"""What every view of the dashboard shares: the policy, the environment in view, and how a refusal is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import reswap, retarget, trigger_client_event
+
+from deployments.access import Policy
+from deployments.environments import find_environment
+from deployments.models import Environment
+from deployments.rules.access import Forbidden, Right
+from engine.models import Pulse
+from workflows.rules.errors import NotFound, Refusal
+
+View = Callable[..., HttpResponse]
+
+SECTIONS = [
+    ("home", "Tonight", "home"),
+    ("processes", "Processes", "tree"),
+    ("forecast", "Forecast", "calendar"),
+    ("agents", "Agents", "agent"),
+    ("resources", "Resources", "resource"),
+    ("events", "Events", "event"),
+    ("nightly", "Nightly builds", "report"),
+    ("history", "History", "history"),
+]
+
+
+def page(view: View) -> View:
+    """A view that only reads."""
+    return never_cache(require_safe(_guarded(view, Right.READ)))
+
+
+def action(right: Right = Right.OPERATE) -> Callable[[View], View]:
+    """A view that writes. It needs `right` somewhere, and must still ask about its own environment."""
+    return lambda view: require_POST(_guarded(view, right))
+
+
+def environment_in_view(request: HttpRequest) -> Environment:
+    """The one that the address names, or else the last one looked at."""
+    if name := request.GET.get("env"):
+        return find_environment(name)
+    return Environment.objects.filter(pk=request.session.get("environment")).first() or find_environment()
+
+
+def show(request: HttpRequest, template: str, environment: Environment, **context: Any) -> HttpResponse:
+    """Render `dashboard/<template>` with times in the environment's zone. `section` marks the menu."""
+    if not is_htmx(request) and request.session.get("environment") != environment.pk:
+        request.session["environment"] = environment.pk
+    policy, now = Policy.of(request), timezone.now()
+    shared = {
+        "environment": environment,
+        "environments": Environment.objects.all(),
+        "today": environment.today(now),
+        "sections": SECTIONS,
+        "engine_is_alive": lambda: Pulse.is_alive(now),
+        "may_operate": policy.allows(Right.OPERATE, environment),
+        "may_edit": policy.allows(Right.BUILD, environment),
+        "may_author": policy.allows(Right.BUILD),
+    }
+    with timezone.override(environment.time_zone):
+        return render(request, f"dashboard/{template}", shared | context)
+
+
+def done(request: HttpRequest, text: str = "") -> HttpResponse:
+    """The answer to an action that worked: it closes the dialog and refreshes what is live."""
+    return trigger_client_event(_toast(request, text, "good"), "done")
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def _guarded(view: View, right: Right) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            Policy.of(request).require(right)
+            return view(request, *args, **kwargs)
+        except Http404:
+            return _refused(request, NotFound("It does not exist, or has been deleted or overwritten."))
+        except Refusal as refusal:
+            return _refused(request, refusal)
+
+    return guarded
+
+
+def _refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if is_htmx(request) and not isinstance(refusal, Forbidden):
+        return _toast(request, refusal.message, "bad")
+    status = 403 if isinstance(refusal, Forbidden) else 404 if isinstance(refusal, NotFound) else 409
+    return render(request, "refused.html", {"message": refusal.message}, status=status)
+
+
+def _toast(request: HttpRequest, text: str, tone: str) -> HttpResponse:
+    response = render(request, "shared/notice.html", {"text": text, "tone": tone}) if text else HttpResponse()
+    response["HX-Reselect"] = ".notice"
+    return reswap(retarget(response, "#toasts"), "innerHTML")

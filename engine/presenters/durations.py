@@ -1,0 +1,13 @@
+from datetime import datetime
+
+from django.utils import timezone
+
+
+def duration(started_at: datetime | None, finished_at: datetime | None) -> str:
+    if started_at is None:
+        return ""
+    seconds = max(((finished_at or timezone.now()) - started_at).total_seconds(), 0)
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    minutes, seconds = divmod(int(seconds), 60)
+    return f"{minutes}m{seconds:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
