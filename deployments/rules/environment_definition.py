@@ -1,5 +1,6 @@
 """An environment as a file states it."""
 
+import json
 from datetime import timedelta
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -34,6 +35,13 @@ class TransformRule(Document):
     to: FilledText | None = None
     find: Text | None = None
     replacement: Text | None = Field(default=None, alias="with")
+
+    @field_validator("value")
+    @classmethod
+    def _can_be_stored(cls, value: JsonValue) -> JsonValue:
+        if "\\u0000" in json.dumps(value).replace("\\\\", ""):
+            raise ValueError("text cannot hold a NUL character")
+        return value
 
     @model_validator(mode="after")
     def _has_its_operands(self) -> Self:

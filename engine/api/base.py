@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 
 from deployments.access import Policy
@@ -34,3 +35,11 @@ class Input(serializers.Serializer[Any]):
                 {key: f"Not a key here. Known: {', '.join(self.fields)}." for key in unknown}
             )
         return super().to_internal_value(data)
+
+
+@extend_schema_field({"description": "Any JSON value."})
+class AnyJson(serializers.JSONField):
+    """Takes null without declaring it: the generator would write a choice that null meets twice."""
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return (True, None) if data is None else super().validate_empty_values(data)

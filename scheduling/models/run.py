@@ -95,10 +95,6 @@ class Run(models.Model):
         return self.parent_job_id is not None
 
     @property
-    def is_detached(self) -> bool:
-        return self.depth > 0 and self.parent_job_id is None
-
-    @property
     def is_holding(self) -> bool:
         return self.held or self.parent_held
 

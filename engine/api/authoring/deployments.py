@@ -89,7 +89,7 @@ class Deployments(ApiView):
         rebuilt = rebuild(stale, actor=self.actor) if asked["rebuild_unstarted"] else None
         return Response(present_change(change, stale, rebuilt), 201)
 
-    @extend_schema(responses=shapes.DeploymentChange)
+    @extend_schema(responses={200: shapes.DeploymentChange})
     def destroy(self, request: Request, id: int) -> Response:
         with authoring():
             gone = self._own(id)

@@ -1,0 +1,110 @@
+import json
+
+import django_filters as filters
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+
+from deployments.environments import find_environment
+from deployments.rules.access import Right
+from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT
+from engine.api.base import AnyJson
+from engine.api.operations.collection import Collection, NameFilter, any_of, checked
+from engine.api.operations.instructions import Forceful
+from engine.api.operations.shapes import Report, Shape
+from engine.presenters.documents import Document
+from scheduling.build import BuildRequest
+from scheduling.build_queue import queue_build
+from scheduling.models import QueuedBuild
+from workflows.lookup import find_workflow
+
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    location=OpenApiParameter.HEADER,
+    description="A repeat by the same user gets the first build. With another body it is refused.",
+)
+
+
+class NewBuild(Forceful):
+    workflow = s.CharField(help_text="Its name or id.")
+    environment = s.CharField(default=DEFAULT_ENVIRONMENT)
+    schedule_date = s.DateField(
+        source="on", required=False, allow_null=True, help_text="By default, today there."
+    )
+    overwrite = s.BooleanField(required=False)
+    hold = s.BooleanField(required=False)
+    instance = s.CharField(required=False, allow_null=True)
+    properties = s.DictField(
+        child=s.CharField(allow_blank=True, trim_whitespace=False),
+        required=False,
+        help_text="Only those that the workflow declares.",
+    )
+    input = s.ListField(child=AnyJson(), required=False, help_text="Its input messages.")
+
+
+class BuildError(Shape):
+    code = s.CharField()
+    message = s.CharField()
+
+
+class Build(Shape):
+    id = s.IntegerField()
+    status = s.ChoiceField(QueuedBuild.Status.values)
+    report = Report(allow_null=True)
+    error = BuildError(allow_null=True)
+    workflow = s.CharField()
+    environment = s.CharField()
+    schedule_date = s.DateField()
+    actor = s.CharField()
+    queued_at = s.DateTimeField()
+    finished_at = s.DateTimeField(allow_null=True)
+
+
+class BuildFilter(filters.FilterSet):
+    environment = NameFilter("environment__name_key")
+    workflow = NameFilter("workflow__name_key")
+    schedule_date = filters.DateFilter()
+    status = any_of(QueuedBuild.Status)
+
+
+class Builds(Collection):
+    queryset = QueuedBuild.objects.select_related("environment").defer("options")
+    serializer_class = Build
+    filterset_class = BuildFilter
+    right = Right.OPERATE
+
+    def list(self, request: Request) -> Response:
+        """The builds that were queued, newest first."""
+        return self.page(lambda builds: [_present(build) for build in builds])
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """A build has its `report` once it is done, or its `error` once it has failed."""
+        return Response(_present(self.row("build")))
+
+    @extend_schema(request=NewBuild, responses={202: Build}, parameters=[IDEMPOTENCY_KEY])
+    def create(self, request: Request) -> Response:
+        """Queue a build for a scheduler to do."""
+        asked = checked(NewBuild, request.data)
+        environment = find_environment(asked.pop("environment"))
+        self.policy.require(Right.OPERATE, environment)
+        messages = [json.dumps(message, ensure_ascii=False) for message in asked.pop("input", ())]
+        wanted = BuildRequest(find_workflow(asked.pop("workflow")), environment, input=messages, **asked)
+        build = queue_build(wanted, actor=self.actor, key=request.headers.get(IDEMPOTENCY_KEY.name, ""))
+        return Response(_present(build), 202, headers={"Location": reverse("api-build-detail", [build.pk])})
+
+
+def _present(build: QueuedBuild) -> Document:
+    return {
+        "id": build.pk,
+        "status": build.status,
+        "report": build.report,
+        "error": build.error,
+        "workflow": build.workflow_name,
+        "environment": build.environment.name,
+        "schedule_date": build.schedule_date,
+        "actor": build.actor,
+        "queued_at": build.queued_at,
+        "finished_at": build.finished_at,
+    }

@@ -1,0 +1,89 @@
+import django_filters as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from deployments.rules.access import Right
+from engine.actions.edit import Edit, edit_job
+from engine.actions.instruction import Instruction
+from engine.actions.jobs import act_on_job
+from engine.api.operations.attempts import JobAttempt, JobLog, LogQuery, present_attempt, present_log
+from engine.api.operations.collection import Collection, IdFilter, NameFilter, any_of, checked
+from engine.api.operations.instructions import Forceful, JobRestart, JobSkip, Reasoned, with_actions
+from engine.api.operations.listings import list_jobs
+from engine.api.operations.shapes import JobSummary, JobTree
+from engine.logs import started_attempts
+from engine.presenters.documents import Document, present_job
+from engine.rules.actions import JOB_ACTIONS
+from scheduling.models import Job
+from scheduling.rules.statuses import JobStatus, Late
+from workflows.lookup import find_workflow
+from workflows.rules.task_definition import JobType
+
+BODIES = dict.fromkeys(JOB_ACTIONS, Forceful) | {"skip": JobSkip, "restart": JobRestart}
+
+
+class JobEdit(Reasoned):
+    name = s.CharField(required=False)
+    command = s.CharField(required=False, trim_whitespace=False)
+    workflow = s.CharField(required=False, help_text="The name or id of the workflow that it embeds.")
+
+
+class JobFilter(filters.FilterSet):
+    environment = NameFilter("run__environment__name_key")
+    workflow = NameFilter("run__workflow_key")
+    schedule_date = filters.DateFilter("run__schedule_date")
+    run = IdFilter("run_id")
+    name = filters.CharFilter(lookup_expr="iexact")
+    status = any_of(JobStatus)
+    type = any_of(JobType)
+    late = any_of(Late)
+
+
+@with_actions(JOB_ACTIONS, BODIES, JobTree)
+class Jobs(Collection):
+    queryset = Job.objects.select_related("run__environment")
+    serializer_class = JobSummary
+    filterset_class = JobFilter
+    right = Right.OPERATE
+    rights = {"partial_update": Right.BUILD}
+
+    def list(self, request: Request) -> Response:
+        """Jobs at every level, newest first, without their nested runs."""
+        return self.page(list_jobs)
+
+    @extend_schema(responses=JobTree)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """A job with every run beneath it."""
+        return Response(present_job(self.row("job")))
+
+    @extend_schema(request=JobEdit, responses=JobTree)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change this built job, and not its workflow. It takes a Builder of the job's environment."""
+        job, changes = self._job(Right.BUILD), checked(JobEdit, request.data)
+        if "workflow" in changes:
+            target = find_workflow(changes["workflow"])
+            changes["workflow"] = {"name": target.name, "id": str(target.pk)}
+        return Response(present_job(edit_job(job, Edit(**changes), actor=self.actor)))
+
+    @extend_schema(parameters=[LogQuery], responses=JobLog)
+    @action(detail=True)
+    def logs(self, request: Request, pk: str) -> Response:
+        """What an attempt printed. To follow it, pass each answer's `end` as `after` until `finished`."""
+        return Response(present_log(self.row("job"), **checked(LogQuery, request.query_params)))
+
+    @extend_schema(responses=JobAttempt(many=True), filters=False)
+    @action(detail=True, pagination_class=None)
+    def attempts(self, request: Request, pk: str) -> Response:
+        """Every attempt that was started, oldest first."""
+        return Response([present_attempt(attempt) for attempt in started_attempts(self.row("job"))])
+
+    def act(self, instruction: Instruction) -> Document:
+        return present_job(act_on_job(self._job(Right.OPERATE), instruction, actor=self.actor))
+
+    def _job(self, right: Right) -> Job:
+        job: Job = self.row("job")
+        self.policy.require(right, job.run.environment)
+        return job

@@ -1,0 +1,87 @@
+from typing import Any
+
+import django_filters as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from deployments.rules.access import Right
+from engine.actions.instruction import Instruction
+from engine.actions.runs import act_on_run
+from engine.api.operations.collection import Collection, IdFilter, NameFilter, any_of, checked
+from engine.api.operations.instructions import Forceful, Reasoned, RunCancellation, with_actions
+from engine.api.operations.listings import list_runs
+from engine.api.operations.shapes import Report, RunSummary, RunTree
+from engine.presenters.documents import Document, present_run
+from engine.presenters.tree import for_presenting
+from engine.rules.actions import RUN_ACTIONS
+from scheduling.delete import delete_run
+from scheduling.expand import expand
+from scheduling.models import Run
+from scheduling.rules.statuses import RunStatus
+
+BODIES = dict.fromkeys(("hold", "release", "start"), Reasoned) | {
+    "cancel": RunCancellation,
+    "restart": Forceful,
+}
+
+
+class RunFilter(filters.FilterSet):
+    environment = NameFilter("environment__name_key")
+    workflow = NameFilter("workflow_key", help_text="The name that it was built under.")
+    schedule_date = filters.DateFilter()
+    schedule_date_from = filters.DateFilter("schedule_date", "gte")
+    schedule_date_until = filters.DateFilter("schedule_date", "lte")
+    status = any_of(RunStatus)
+    parent_job = IdFilter("parent_job_id")
+    nested = filters.BooleanFilter(method=lambda runs, *_: runs, help_text="Include nested runs.")
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        asked = self.form.cleaned_data
+        tops_only = not asked["nested"] and asked["parent_job"] is None
+        return super().filter_queryset(queryset.filter(parent_job=None) if tops_only else queryset)
+
+
+@with_actions(RUN_ACTIONS, BODIES, RunTree)
+class Runs(Collection):
+    queryset = for_presenting(Run.objects.all())
+    serializer_class = RunSummary
+    filterset_class = RunFilter
+    right = Right.OPERATE
+
+    def list(self, request: Request) -> Response:
+        """Top-level and detached runs, newest first, without their jobs."""
+        return self.page(list_runs)
+
+    @extend_schema(responses=RunTree)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """A run with its jobs and every run beneath them."""
+        return Response(present_run(self.row("run")))
+
+    @extend_schema(responses={200: Report})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a top-level run with everything beneath it."""
+        return Response(delete_run(self._operated(), actor=self.actor).document())
+
+    # A method named `delete` would answer the HTTP method on every route of this view.
+    @extend_schema(request=Reasoned, responses=Report)
+    @action(detail=True, methods=["post"], url_path="delete")
+    def delete_with_reason(self, request: Request, pk: str) -> Response:
+        """The same as DELETE, with a reason."""
+        report = delete_run(self._operated(), actor=self.actor, **checked(Reasoned, request.data))
+        return Response(report.document())
+
+    @extend_schema(request=None, responses=Report)
+    @action(detail=True, methods=["post"])
+    def expand(self, request: Request, pk: str) -> Response:
+        """Build the nested runs that its containers lack."""
+        return Response(expand(self._operated(), actor=self.actor).document())
+
+    def act(self, instruction: Instruction) -> Document:
+        return present_run(act_on_run(self._operated(), instruction, actor=self.actor))
+
+    def _operated(self) -> Run:
+        run: Run = self.row("run")
+        self.policy.require(Right.OPERATE, run.environment)
+        return run

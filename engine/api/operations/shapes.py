@@ -1,0 +1,96 @@
+"""The documents of runs, jobs and builds, described for the OpenAPI document. The presenters write them."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from engine.api.base import AnyJson
+from scheduling.rules.statuses import JobStatus, Late, RunStatus
+
+Shape = s.Serializer[Any]
+
+
+def _values() -> s.ListField:
+    return s.ListField(child=AnyJson())
+
+
+class RunSummary(Shape):
+    id = s.IntegerField()
+    workflow = s.CharField()
+    name = s.CharField()
+    full_name = s.CharField(allow_null=True)
+    hierarchy_path = s.CharField(allow_null=True)
+    environment = s.CharField()
+    schedule_date = s.DateField()
+    version = s.IntegerField()
+    status = s.ChoiceField([status.value for status in RunStatus])
+    depth = s.IntegerField()
+    parent_job = s.IntegerField(allow_null=True)
+    labels = s.DictField()
+    results = _values()
+    started_at = s.DateTimeField(allow_null=True)
+    finished_at = s.DateTimeField(allow_null=True)
+
+
+class _JobFacts(Shape):
+    id = s.IntegerField()
+    name = s.CharField()
+    type = s.CharField()
+    status = s.ChoiceField([status.value for status in JobStatus])
+    waiting_reason = s.CharField(allow_null=True)
+    termination_description = s.CharField(allow_null=True)
+    warning = s.BooleanField()
+    late = s.ChoiceField([late.value for late in Late], allow_null=True)
+    planned_start = s.DateTimeField()
+    attempts = s.IntegerField()
+    exit_code = s.IntegerField(allow_null=True)
+    started_at = s.DateTimeField(allow_null=True)
+    finished_at = s.DateTimeField(allow_null=True)
+    actions = s.ListField(child=s.CharField())
+    messages = _values()
+
+
+class JobSummary(_JobFacts):
+    run = s.CharField()
+    run_id = s.IntegerField()
+    environment = s.CharField()
+    schedule_date = s.DateField()
+
+
+class JobTree(_JobFacts):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"nested_runs": RunTree(many=True)}
+
+
+class RunTree(RunSummary):
+    jobs = JobTree(many=True)
+
+
+class ReportedRun(Shape):
+    id = s.IntegerField()
+    name = s.CharField()
+
+
+class UnbuiltRun(Shape):
+    name = s.CharField()
+    reason = s.CharField()
+
+
+class UnexpandedContainer(Shape):
+    run = s.CharField()
+    job = s.CharField()
+    workflow = s.CharField(allow_null=True)
+    reason = s.CharField()
+
+
+class Report(Shape):
+    runs = ReportedRun(many=True)
+    skipped = UnbuiltRun(many=True)
+    failed = UnbuiltRun(many=True)
+    deleted = ReportedRun(many=True)
+    left_running = ReportedRun(many=True)
+    jobs = s.IntegerField()
+    containers_expanded = s.IntegerField()
+    nested_runs = s.IntegerField()
+    container_failures = UnexpandedContainer(many=True)
+    warnings = s.ListField(child=s.CharField())

@@ -1,0 +1,18 @@
+from rest_framework.routers import SimpleRouter
+
+from engine.api.operations.agents import Agents
+from engine.api.operations.builds import Builds
+from engine.api.operations.events import Events
+from engine.api.operations.history import HistoryEntries
+from engine.api.operations.jobs import Jobs
+from engine.api.operations.runs import Runs
+
+router = SimpleRouter()
+router.register("builds", Builds, "api-build")
+router.register("runs", Runs, "api-run")
+router.register("jobs", Jobs, "api-job")
+router.register("events", Events, "api-event")
+router.register("agents", Agents, "api-agent")
+router.register("history", HistoryEntries, "api-history")
+
+urlpatterns = router.urls
