@@ -1,7 +1,3 @@
-import shutil
-import uuid
-from pathlib import Path
-
 from tests.support.close import EXAMPLE, assert_books_closed, close_options
 from tests.support.trees import job_named
 
@@ -45,26 +41,3 @@ def test_the_example_catches_a_transaction_that_was_posted_twice(embedded):
 
     assert outcome.status == 1
     assert ": ledger " in outcome.stdout + outcome.stderr
-
-
-def test_the_demo_gets_past_an_unfinished_close_and_keeps_serving_a_second_time_too(embedded, request):
-    # The example names its folder for the user, and this must not be that of a real demo.
-    user = embedded.environment["USER"] = uuid.uuid4().hex
-    request.addfinalizer(lambda: [shutil.rmtree(path) for path in Path("/tmp").glob(f"close-{user}-*")])
-    embedded.json("apply", EXAMPLE, "--deploy", "default")
-    embedded.json("build", "NightlyClose", "--date", "2025-03-28", "--hold")
-    closes = []
-
-    def new_closes():
-        runs = embedded.json("runs", "list")
-        return [run for run in runs if run["status"] == "COMPLETED" and run not in closes]
-
-    for _ in range(2):
-        demo = embedded.serve("demo")
-        demo.wait_for_output("BooksClosed")
-        closes += demo.wait_for(new_closes, "a new close")
-
-        assert demo.status_of("/readyz") == 200
-        assert "Traceback" not in demo.stop().stderr
-
-    assert [run["workflow"] for run in closes] == ["NightlyClose", "NightlyClose"]

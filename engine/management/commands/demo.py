@@ -1,16 +1,19 @@
+import os
 import shlex
 import threading
 from argparse import ArgumentParser
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import platformdirs
 from django.conf import settings
 
 from config import command
-from config.bundled import bundled
 from deployments.environments import find_environment
-from engine.apply import apply
+from deployments.users import FIRST_USER, find_user, reset_password
+from engine.demo_day import load_examples, start_day
 from engine.services.hosting import whole_platform
 from engine.services.options import add_server_options
 from engine.terminal.following import follow
@@ -22,7 +25,7 @@ from scheduling.delete import delete_run
 from scheduling.models import Run
 from scheduling.rules.statuses import RunStatus
 from workflows.lookup import find_workflow
-from workflows.rules.errors import Refusal
+from workflows.rules.errors import NotFound, Refusal
 
 EXAMPLE = "NightlyClose"
 
@@ -32,17 +35,34 @@ class Stopped(Exception):
 
 
 class Command(command.Command):
-    help = "Start everything with the examples loaded, and run one of them in view."
+    help = "Start everything on a day of example work, and run the nightly close in view."
     takes_json = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_server_options(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        with whole_platform(host=host, port=port, say=self.say) as platform:
+        # Kept, because the close scrolls the address and the login out of sight.
+        greeting: list[str] = []
+
+        def greet(line: str) -> None:
+            greeting.append(line)
+            self.say(line)
+
+        with whole_platform(host=host, port=port, say=greet) as platform:
+            if not any(line.startswith("Sign in") for line in greeting):
+                greet(self._later_login())
             with suppress(Stopped):
                 self._run_example(platform.stopping)
+                self.say("\n".join(["", *greeting]))
             platform.serve_until_stopped()
+
+    def _later_login(self) -> str:
+        if _in_own_folder():
+            with suppress(NotFound):
+                password = reset_password(find_user(FIRST_USER), actor=self.actor)
+                return f"Sign in as {FIRST_USER} with the password {password} (new at each start)."
+        return f"Sign in as before. If the password is lost: nestflow users password {FIRST_USER}"
 
     def _run_example(self, stopping: threading.Event) -> None:
         def check() -> None:
@@ -50,7 +70,8 @@ class Command(command.Command):
                 raise Stopped
 
         environment = find_environment()
-        apply([bundled("examples")], actor=self.actor, deploy_to=environment.name)
+        load_examples(environment, actor=self.actor)
+        start_day(environment, actor=self.actor)
         request = BuildRequest(find_workflow(EXAMPLE), environment)
         while not self._clear_earlier_closes(request):
             if stopping.wait(0.5):
@@ -59,7 +80,8 @@ class Command(command.Command):
         follow(progress_view(self, runs), each_poll=check)
         self.say("\n".join(map(verdict, runs)))
         self.say(
-            "\nStill serving; Ctrl-C stops it. To look around from another shell:\n"
+            "\nMeanwhile SettleCards has failed three levels down. Find the job in the dashboard and restart it.\n"
+            "Still serving; Ctrl-C stops it. To look around from another shell:\n"
             f"  export NESTFLOW_HOME={shlex.quote(str(settings.HOME))}\n"
             f"  nestflow runs show {runs[0].pk}\n"
             f"  nestflow jobs logs '{EXAMPLE}\\Consolidate'"
@@ -83,3 +105,9 @@ class Command(command.Command):
                 return False
             self.say(f"Deleted the close of {run.schedule_date} (run {run.pk}), which did not complete.")
         return True
+
+
+def _in_own_folder() -> bool:
+    """The command line picks the folder, and blanks the database URL, only when NESTFLOW_HOME names none."""
+    own = Path(platformdirs.user_data_dir("nestflow-demo")).resolve()
+    return own == settings.HOME and os.environ.get("NESTFLOW_DATABASE_URL") == ""

@@ -1,0 +1,63 @@
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from engine.dashboard.pages import environment_in_view, page, show
+from engine.passes.resources import claim_of, holders
+from engine.rules.lanes import Kind, Lane
+from engine.rules.resources import units_in_use
+from scheduling.board import Board
+from scheduling.models import Job
+from workflows.rules.references import name_key
+
+WAITERS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Usage:
+    name: str
+    size: int
+    in_use: int
+    # Each job with the units that it asks for.
+    holders: list[tuple[Job, int]]
+    waiters: list[tuple[Job, int]]
+    waiting: int
+
+    @property
+    def free(self) -> int:
+        return max(self.size - self.in_use, 0)
+
+    @property
+    def not_shown(self) -> int:
+        return self.waiting - len(self.waiters)
+
+
+@page
+def resources_page(request: HttpRequest) -> HttpResponse:
+    environment = environment_in_view(request)
+    board = Board(environment, timezone.now())
+    usages = [_usage(board, name, size) for name, size in sorted(environment.resources.items())]
+    return show(request, "reports/resources.html", environment, section="resources", usages=usages)
+
+
+def _usage(board: Board, name: str, size: int) -> Usage:
+    key = name_key(name)
+    claims = [claim_of(board, job) for job in holders(board)]
+    queue = Job.objects.filter(environment=board.environment, lane__gt="", lane=str(Lane(Kind.RESOURCE, key)))
+    held = Job.objects.filter(pk__in=[claim.job for claim in claims if key in claim.units])
+    return Usage(
+        name,
+        size,
+        in_use=units_in_use(key, claims),
+        holders=[(job, _units(job, key)) for job in held.select_related("run").order_by("pk")],
+        waiters=[
+            (job, _units(job, key))
+            for job in queue.select_related("run").order_by("-priority", "pk")[:WAITERS_SHOWN]
+        ],
+        waiting=queue.count(),
+    )
+
+
+def _units(job: Job, key: str) -> int:
+    return sum(units for name, units in job.policy.resources.items() if name_key(name) == key)
