@@ -1,0 +1,103 @@
+"""What needs an operator: the deepest jobs that failed, and whatever is late, held or warned."""
+
+from dataclasses import dataclass, field
+
+from django.db.models import Case, Count, Exists, OuterRef, Q, Value, When, Window
+from django.db.models.functions import RowNumber
+
+from deployments.models import Environment
+from engine.dashboard.overview.tonight import runs_of_open_dates, unfinished_runs
+from engine.rules.warning import shows_warning
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import ENDED, ENDED_WELL, FAILED, STOPPED, JobStatus, RunStatus
+
+MOST_LISTED = 25
+MOST_FAILED_RUNS = 10_000
+
+WARNED = Q(
+    expansion_failed=True,
+    status__in=[status for status in JobStatus if shows_warning(status, expansion_failed=True)],
+)
+
+
+@dataclass
+class Concern:
+    kind: str
+    tone: str
+    icon: str
+    jobs: list[Job] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    total: int = 0
+
+    @property
+    def unlisted(self) -> int:
+        return self.total - len(self.jobs) - len(self.runs)
+
+
+def concerns(environment: Environment) -> list[Concern]:
+    found = {
+        "failed": Concern("failed", "bad", "failed"),
+        "late": Concern("late", "warn", "waiting"),
+        "held": Concern("held", "held", "held"),
+        "warned": Concern("warned", "warn", "warning"),
+    }
+    for job in _jobs(environment):
+        concern = found[vars(job)["kind"]]
+        concern.jobs.append(job)
+        concern.total = vars(job)["total"]
+    for kind, which in (("failed", Q(set_aside=True)), ("held", Q(status=RunStatus.ON_HOLD))):
+        runs = unfinished_runs(environment).filter(which)
+        found[kind].runs = list(runs.order_by("schedule_date", "pk")[:MOST_LISTED])
+        found[kind].total += runs.count()
+    return list(found.values())
+
+
+def _jobs(environment: Environment) -> list[Job]:
+    """The first few of each kind, each with its `kind` and their `total`."""
+    failed_beneath = Exists(
+        Run.objects.filter(parent_job=OuterRef("pk"), status=RunStatus.FAILED, superseded=False)
+    )
+    at_fault = (
+        Q(status__in=FAILED)
+        & (Q(options__allowFailure__isnull=True) | Q(options__allowFailure=False))
+        & (Q(inherited_failure=False) | ~Q(failed_beneath))
+    )
+    kind = Case(
+        When(at_fault | Q(set_aside=True), then=Value("failed")),
+        When(~Q(late="") & ~Q(status__in=ENDED), then=Value("late")),
+        When(WARNED, then=Value("warned")),
+        When(status=JobStatus.ON_HOLD, then=Value("held")),
+    )
+    runs = (
+        unfinished_runs(environment)
+        .values("pk")
+        .union(Run.objects.filter(pk__in=_unresolved_failures(environment)).values("pk"), all=True)
+    )
+    jobs = Job.objects.filter(run__in=runs).annotate(kind=kind).filter(kind__isnull=False)
+    return list(
+        jobs.annotate(
+            total=Window(Count("pk"), partition_by="kind"),
+            place=Window(RowNumber(), partition_by="kind", order_by=["-run__schedule_date", "pk"]),
+        )
+        .filter(place__lte=MOST_LISTED)
+        .select_related("run")
+        .order_by("place")
+    )
+
+
+def _unresolved_failures(environment: Environment) -> set[int]:
+    """The failed runs, but for those beneath a container that was allowed to fail or has been dealt with."""
+    failed = runs_of_open_dates(environment).filter(status=RunStatus.FAILED, superseded=False)
+    rows = failed.order_by("depth", "-pk").values_list(
+        "pk",
+        "parent_job__status",
+        "parent_job__options__allowFailure",
+        "parent_job__run_id",
+        "parent_job__run__finished_at",
+    )
+    unresolved: set[int] = set()
+    for pk, container_status, allowed, above, above_finished in rows[:MOST_FAILED_RUNS]:
+        excused = allowed or container_status in ENDED_WELL | STOPPED
+        if not excused and (above_finished is None or above in unresolved):
+            unresolved.add(pk)
+    return unresolved

@@ -1,0 +1,51 @@
+"""Is tonight all right?"""
+
+from collections import Counter, defaultdict
+from datetime import date
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from deployments.models import Environment
+from engine.dashboard.overview.concerns import concerns
+from engine.dashboard.overview.tonight import current_runs
+from engine.dashboard.pages import environment_in_view, page, show
+from scheduling.models import Agent
+from scheduling.rules.statuses import RunStatus
+
+MOST_DATES = 14
+
+
+@page
+def home(request: HttpRequest) -> HttpResponse:
+    environment, now = environment_in_view(request), timezone.now()
+    found, dates = concerns(environment), _progress(environment)
+    agents = [agent for agent in Agent.objects.all() if agent.serves_environment(environment.name)]
+    return show(
+        request,
+        "overview/home.html",
+        environment,
+        section="home",
+        concerns=found,
+        pressing=[concern for concern in found if concern.total],
+        dates=dates[:MOST_DATES],
+        more_dates=len(dates[MOST_DATES:]),
+        live_agents=[agent for agent in agents if agent.is_alive(now)],
+        silent_agents=[agent for agent in agents if not agent.is_alive(now)],
+    )
+
+
+def _progress(environment: Environment) -> list[dict[str, Any]]:
+    """The top-level runs of each date, nearest to today first."""
+    today = environment.today(timezone.now())
+    by_date: dict[date, Counter[str]] = defaultdict(Counter)
+    for on, status, count in (
+        current_runs(environment).values_list("schedule_date", "status").annotate(n=Count("pk"))
+    ):
+        by_date[on][status] = count
+    return [
+        {"on": on, "counts": dict(counts), "total": counts.total(), "completed": counts[RunStatus.COMPLETED]}
+        for on, counts in sorted(by_date.items(), key=lambda pair: (abs(pair[0] - today), pair[0]))
+    ]

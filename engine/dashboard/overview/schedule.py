@@ -1,0 +1,111 @@
+"""The Schedule Workflow dialog. It queues a build for the engine, and follows it to its outcome."""
+
+import zlib
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+from uuid import uuid4
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRedirect
+
+from deployments.access import Policy
+from deployments.models import Environment
+from deployments.rules.access import Right
+from engine.dashboard.overview.banner import forget, has_more_to_say, remember
+from engine.dashboard.overview.preview import buildable, preview
+from engine.dashboard.pages import action, done, environment_in_view, is_htmx, page, show
+from scheduling.build import BuildRequest
+from scheduling.build_queue import queue_build
+from scheduling.models import QueuedBuild
+from workflows.models import Workflow
+from workflows.rules.errors import Invalid, Refusal
+
+PROPERTY = "property."
+
+
+class Choices(forms.Form):
+    workflow = forms.ModelChoiceField(Workflow.objects.all())
+    date = forms.DateField(input_formats=["%Y-%m-%d"])
+    instance = forms.CharField(required=False)
+    hold = forms.BooleanField(required=False)
+    overwrite = forms.BooleanField(required=False)
+    force = forms.BooleanField(required=False)
+    reason = forms.CharField(required=False, max_length=1000)
+
+
+@page
+def dialog(request: HttpRequest) -> HttpResponse:
+    environment = environment_in_view(request)
+    if not is_htmx(request):
+        return show(request, "overview/schedule_page.html", environment, section="processes")
+    choices = Choices({"date": environment.today(timezone.now())} | request.GET.dict())
+    choices.is_valid()
+    asked = choices.cleaned_data
+    on, workflow = asked.get("date"), asked.get("workflow")
+    offered = buildable(environment, on) if on else {}
+    context: dict[str, Any] = {"asked": asked, "offered": offered, "token": uuid4().hex}
+    if on and workflow and workflow.pk in offered:
+        try:
+            context["preview"] = preview(workflow, environment, on, asked.get("instance", ""))
+        except Refusal as refusal:
+            context["refusal"] = refusal
+    return show(request, "overview/schedule.html", environment, **context)
+
+
+@action()
+def submit(request: HttpRequest) -> HttpResponse:
+    environment = environment_in_view(request)
+    Policy.of(request).require(Right.OPERATE, environment)
+    token = request.POST.get("token") or uuid4().hex
+    # A second click on the same choices is the same build.
+    key = f"{token}:{zlib.crc32(repr(sorted(request.POST.lists())).encode())}"
+    try:
+        build = queue_build(
+            _build_request(request.POST, environment), actor=request.user.get_username(), key=key
+        )
+    except Refusal as refusal:
+        return _status(request, environment, refusal=refusal)
+    remember(request, build)
+    return _status(request, environment, queued=build, token=token)
+
+
+@page
+def outcome(request: HttpRequest, pk: int) -> HttpResponse:
+    build = get_object_or_404(QueuedBuild, pk=pk)
+    if build.status == QueuedBuild.Status.QUEUED:
+        return _status(request, build.environment, queued=build, token=request.GET.get("token", ""))
+    report = build.report
+    if not report or not (report["runs"] or report["nested_runs"] or report["container_failures"]):
+        forget(request, pk)
+        return _status(request, build.environment, refusal=build.error, report=report)
+    processes = reverse("dashboard:processes")
+    if urlsplit(request.headers.get("HX-Current-URL", "")).path != processes:
+        return HttpResponseClientRedirect(f"{processes}?{urlencode({'env': build.environment.name})}")
+    if report["container_failures"] or report["warnings"] or has_more_to_say(report):
+        return done(request)
+    forget(request, pk)
+    names = ", ".join(run["name"] for run in report["runs"])
+    return done(request, f"Scheduled {names} for {build.schedule_date}.")
+
+
+def _build_request(posted: QueryDict, environment: Environment) -> BuildRequest:
+    choices = Choices(posted)
+    if not choices.is_valid():
+        raise Invalid(" ".join(f"{field.label}: {field.errors[0]}" for field in choices if field.errors))
+    asked = dict(choices.cleaned_data)
+    properties = {
+        name.removeprefix(PROPERTY): str(value)
+        for name, value in posted.items()
+        if name.startswith(PROPERTY) and value
+    }
+    if any("\0" in value for value in properties.values()):
+        raise Invalid("A property cannot hold a null character.")
+    return BuildRequest(asked.pop("workflow"), environment, asked.pop("date"), properties=properties, **asked)
+
+
+def _status(request: HttpRequest, environment: Environment, **context: Any) -> HttpResponse:
+    return show(request, "overview/outcome.html", environment, **{"token": uuid4().hex} | context)
