@@ -1,1 +1,15 @@
-urlpatterns: list = []
+from django.urls import path
+
+from engine.dashboard.run import editing, job_actions, log, run_actions, views
+
+urlpatterns = [
+    path("runs/<int:pk>/", views.run_page, name="run"),
+    path("runs/<int:pk>/confirm/", run_actions.confirm, name="confirm_run"),
+    path("runs/<int:pk>/act/", run_actions.act, name="act_on_run"),
+    path("jobs/confirm/", job_actions.confirm, name="confirm_jobs"),
+    path("jobs/act/", job_actions.act, name="act_on_jobs"),
+    path("jobs/<int:pk>/editor/", editing.editor, name="job_editor"),
+    path("jobs/<int:pk>/edit/", editing.edit, name="edit_job"),
+    path("jobs/<int:pk>/log/<uuid:attempt>/", log.follow, name="log"),
+    path("jobs/<int:pk>/log/<uuid:attempt>/download/", log.download, name="download_log"),
+]

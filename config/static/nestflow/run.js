@@ -1,0 +1,66 @@
+// A run's page. Choosing a job or a view changes the address and refreshes in place, so the diagram stays put.
+
+const run = document.getElementById("run");
+const tip = document.getElementById("tip");
+const picks = () => [...run.querySelectorAll("[data-actions]")];
+let shownPanel = run.querySelector(".panel")?.id;
+
+run.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-stay]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  htmx.trigger(run, "moved");
+});
+addEventListener("popstate", () => htmx.trigger(run, "moved"));
+
+function followPanel() {
+  const panel = run.querySelector(".panel");
+  if (panel && panel.id !== shownPanel) {
+    panel.focus();
+    const card = run.querySelector(".node.selected");
+    card?.closest("nf-graph").reveal(card);
+  }
+  shownPanel = panel?.id;
+}
+
+// Only what every selected job allows is offered.
+function offerForSelection() {
+  const picked = picks().filter((box) => box.checked);
+  if (!picked.length) return;
+  document.getElementById("selected").textContent = `${picked.length} selected`;
+  for (const button of run.querySelectorAll("[data-action]")) {
+    button.hidden = !picked.every((box) => box.dataset.actions.split(" ").includes(button.dataset.action));
+  }
+}
+
+run.addEventListener("change", ({ target }) => {
+  if (target.id === "select-all") for (const box of picks()) box.checked = target.checked;
+  for (const button of run.querySelectorAll("[data-action]")) button.hidden = true;
+  document.getElementById("selected").textContent = "None selected";
+  offerForSelection();
+});
+
+run.addEventListener("htmx:afterSwap", () => {
+  offerForSelection();
+  followPanel();
+});
+
+// One tip outside the diagram, which would otherwise clip and scale it.
+function showTip({ target }) {
+  const marker = target.closest("[data-tip]") ?? document.activeElement.closest("[data-tip]");
+  tip.hidden = !marker;
+  if (!marker) return;
+  tip.textContent = marker.dataset.tip;
+  const { left, top, bottom } = marker.getBoundingClientRect();
+  const fitsBelow = bottom + tip.offsetHeight + 6 < innerHeight;
+  tip.style.left = `${Math.max(8, Math.min(left - 12, innerWidth - tip.offsetWidth - 8))}px`;
+  tip.style.top = `${fitsBelow ? bottom + 6 : top - tip.offsetHeight - 6}px`;
+}
+for (const type of ["mouseover", "focusin"]) document.addEventListener(type, showTip);
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape" || document.querySelector("dialog[open]")) return;
+  if (tip.hidden) document.getElementById("close-panel")?.click();
+  tip.hidden = true;
+});

@@ -1,0 +1,59 @@
+"""A builder's edit of a built job."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from deployments.access import Policy
+from deployments.rules.access import Right
+from engine.actions.edit import Edit, edit_job
+from engine.dashboard.pages import action, done, page, show
+from engine.dashboard.run.instructions import posted_instruction
+from scheduling.models import Job
+from workflows.rules.errors import Refusal
+from workflows.rules.task_definition import JobType
+
+
+def editable_values(job: Job) -> dict[str, str]:
+    parameters = (job.task or {}).get("parameters") or {}
+    values = {"name": job.name}
+    if job.type == JobType.COMMAND:
+        values["command"] = parameters.get("command", "")
+    if job.embeds:
+        reference = parameters.get("workflow") or {}
+        values |= {"workflow_name": reference.get("name") or "", "workflow_id": reference.get("id") or ""}
+    return values
+
+
+@page
+def editor(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    return _dialog(request, job, editable_values(job))
+
+
+@action(Right.BUILD)
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    Policy.of(request).require(Right.BUILD, job.environment)
+    current = editable_values(job)
+    posted = {key: request.POST.get(key, "").replace("\r\n", "\n") for key in current}
+    if request.POST.get("seen") != json.dumps(current):
+        return _dialog(request, job, current, "Somebody else has edited it meanwhile. This is how it is now.")
+    changes: dict[str, Any] = {key: text for key, text in posted.items() if text != current[key]}
+    if changes.keys() & {"workflow_name", "workflow_id"}:
+        changes["workflow"] = {"name": posted["workflow_name"], "id": posted["workflow_id"].strip() or None}
+    try:
+        reason = posted_instruction(request, "edit").reason
+        change = Edit(changes.get("name"), changes.get("command"), changes.get("workflow"), reason)
+        edited = edit_job(job, change, actor=request.user.get_username())
+    except Refusal as refusal:
+        return _dialog(request, job, posted, refusal.message)
+    return done(request, f"Edited {edited.name}, in this run only.")
+
+
+def _dialog(request: HttpRequest, job: Job, values: Mapping[str, str], refusal: str = "") -> HttpResponse:
+    seen = json.dumps(editable_values(job))
+    return show(request, "run/edit.html", job.environment, job=job, values=values, seen=seen, refusal=refusal)

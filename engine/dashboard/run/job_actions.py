@@ -1,0 +1,85 @@
+"""Actions on one job or several: the dialog that asks, and the doing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from deployments.access import Policy
+from deployments.rules.access import Right
+from engine.actions.guards import check_job_action
+from engine.actions.jobs import act_on_job
+from engine.dashboard.pages import action, done, page, show
+from engine.dashboard.run.instructions import CONFIRMATION_REQUIRED, as_dialog, posted_instruction
+from engine.dashboard.run.offers import JOB_VERBS, refusal_of, verb_for
+from engine.dashboard.run.reach import reach
+from scheduling.board import Board
+from scheduling.models import Job
+from scheduling.rules.statuses import UNSTARTED, Fault
+from workflows.rules.errors import Invalid, NotFound, Refusal
+
+MOST_SELECTED = 500
+
+
+@page
+def confirm(request: HttpRequest) -> HttpResponse:
+    return _dialog(request, _selected(request.GET.getlist("job")))
+
+
+@action()
+def act(request: HttpRequest) -> HttpResponse:
+    """Each job is acted on by itself, so one refusal keeps none of the others waiting."""
+    name = request.GET.get("action", "")
+    verb, jobs = verb_for(name, JOB_VERBS), _selected(request.POST.getlist("job"))
+    Policy.of(request).require(Right.OPERATE, jobs[0].run.environment)
+    refused: dict[Job, Refusal] = {}
+    for job in jobs:
+        try:
+            instruction = posted_instruction(request, name)
+            own = instruction if job.embeds else replace(instruction, mode=None)
+            act_on_job(job, own, actor=request.user.get_username())
+        except Refusal as refusal:
+            refused[job] = refusal
+    if not refused:
+        return done(request, f"{verb.done} {jobs[0].name if len(jobs) == 1 else f'{len(jobs)} jobs'}.")
+    left = _selected([str(job.pk) for job in refused])
+    return as_dialog(_dialog(request, left, list(refused.values()), succeeded=len(jobs) - len(refused)))
+
+
+def _dialog(
+    request: HttpRequest, jobs: list[Job], refusals: Sequence[Refusal] = (), succeeded: int = 0
+) -> HttpResponse:
+    name, environment = request.GET.get("action", ""), jobs[0].run.environment
+    verb, board = verb_for(name, JOB_VERBS), Board(environment, timezone.now())
+    guarded = {job: refusal_of(check_job_action, board, job, name) for job in board.jobs(jobs)}
+    allowed = [job for job, refusal in guarded.items() if not refusal]
+    messages = [each.message for each in refusals if each.code != CONFIRMATION_REQUIRED]
+    return show(
+        request,
+        "run/confirm_jobs.html",
+        environment,
+        action=name,
+        verb=verb,
+        subject=jobs[0].name if len(jobs) == 1 else f"{len(allowed or jobs)} jobs",
+        targets=[(job, board.path_of(job)) for job in allowed],
+        possible=bool(allowed),
+        reach=reach(jobs=allowed),
+        succeeded=succeeded,
+        refusals=list(dict.fromkeys(filter(None, [*messages, *guarded.values()]))),
+        reruns=[each.message for each in refusals if each.code == CONFIRMATION_REQUIRED],
+        asks_mode=name == "restart" and any(job.embeds for job in allowed),
+        asks_now=name == "skip" and any(job.status in UNSTARTED for job in allowed),
+        outcome_unknown=any(job.fault == Fault.UNKNOWN for job in allowed),
+    )
+
+
+def _selected(ids: list[str]) -> list[Job]:
+    if not 0 < len(ids) <= MOST_SELECTED or not all(pk.isdecimal() and len(pk) < 19 for pk in ids):
+        raise Invalid(f"Select between 1 and {MOST_SELECTED} jobs.")
+    jobs = list(Job.objects.filter(pk__in=ids).select_related("run__environment").order_by("pk"))
+    if len(jobs) < len(set(ids)):
+        raise NotFound("A selected job has been deleted or overwritten. Look at the list again.")
+    if len({job.environment_id for job in jobs}) > 1:
+        raise Invalid("Select jobs of one environment at a time.")
+    return jobs

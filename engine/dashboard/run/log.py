@@ -1,0 +1,48 @@
+"""An attempt's output: its end as it grows, or all of it as a file."""
+
+import re
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+
+from engine.dashboard.pages import page
+from engine.logs import read_log
+from engine.models import Attempt
+
+WINDOW = 200_000
+# Colours and cursor moves, titles and links, then any other control character but a tab or a line's end.
+TERMINAL_CODES = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+)
+
+
+@page
+def follow(request: HttpRequest, pk: int, attempt: UUID) -> HttpResponse:
+    """What came after `after`. A reader more than a window behind skips ahead."""
+    found = get_object_or_404(Attempt, pk=attempt, job=pk)
+    asked = request.GET.get("after", "")
+    after = int(asked) if asked.isdecimal() and len(asked) < 19 else 0
+    chunks = found.chunks.order_by("-start")
+    end = chunks.values_list("end", flat=True).first() or 0
+    start = max(after, chunks.filter(start__lte=end - WINDOW).values_list("start", flat=True).first() or 0)
+    part = read_log(found, start)
+    text = TERMINAL_CODES.sub("", part.text).replace("\r\n", "\n").replace("\r", "\n")
+    return JsonResponse(
+        {
+            "text": text[-WINDOW:],
+            "end": part.end,
+            "skipped": start > after or len(text) > WINDOW,
+            "finished": not found.unreported,
+        }
+    )
+
+
+@page
+def download(request: HttpRequest, pk: int, attempt: UUID) -> HttpResponse:
+    found = get_object_or_404(Attempt, pk=attempt, job=pk)
+    disposition = content_disposition_header(True, f"job-{pk}-attempt-{found.number}.log")
+    return HttpResponse(
+        read_log(found).data, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition}
+    )

@@ -1,0 +1,77 @@
+"""All that the panel shows of one job. Each list is bounded or paged."""
+
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import QueryDict
+
+from engine.actions.guards import check_above
+from engine.dashboard.run.editing import editable_values
+from engine.dashboard.run.offers import job_offers, refusal_of
+from engine.dashboard.run.rows import at_fault_beneath, job_rows
+from engine.models import Attempt, Item
+from engine.presenters.waiting import Circumstances
+from engine.rules.for_each import ItemState
+from scheduling.board import Board
+from scheduling.messages import message_texts
+from scheduling.models import Job
+from scheduling.rules.statuses import ACTIVE
+from workflows.models import History
+
+ATTEMPTS_PER_PAGE = 5
+CHILDREN_PER_PAGE = 25
+MOST_MESSAGES = 20
+MOST_HISTORY = 30
+
+
+class Panel:
+    def __init__(self, board: Board, job: Job, circumstances: Circumstances, query: QueryDict) -> None:
+        self.job, self._run, self._query = job, board.run_of(job), query
+        [self.row] = job_rows(board, self._run, [job], circumstances)
+        self.offers = job_offers(board, job)
+        self.editable = job.status not in ACTIVE and not refusal_of(check_above, board, self._run)
+        self.values = editable_values(job)
+        self.at_fault = at_fault_beneath(job)
+
+    @cached_property
+    def attempts(self) -> "Page[Attempt]":
+        started = self.job.tries.filter(started_at__isnull=False).select_related("agent")
+        newest_first = started.order_by("-number", "-queued_at")
+        return Paginator(newest_first, ATTEMPTS_PER_PAGE).get_page(self._query.get("attempts"))
+
+    @cached_property
+    def attempt(self) -> Attempt | None:
+        """The one whose log is shown: the newest, unless another was chosen."""
+        chosen = [each for each in self.attempts if str(each.number) == self._query.get("attempt")]
+        return next(iter(chosen or self.attempts), None)
+
+    @cached_property
+    def children(self) -> "Page[Item]":
+        items = self.job.items.select_related("run").defer("result").order_by("index")
+        if self._query.get("failed"):
+            items = items.filter(state=ItemState.FAILED)
+        return Paginator(items, CHILDREN_PER_PAGE).get_page(self._query.get("children"))
+
+    @cached_property
+    def messages(self) -> list[tuple[str, int, list[str]]]:
+        """Those received and those emitted: how many, and the first of them."""
+        received = self.attempt.order.get("input", []) if self.attempt else []
+        if self.row.nested:
+            received = self.row.nested.input
+        return [
+            (title, sum(batch[1] for batch in batches), list(islice(message_texts(batches), MOST_MESSAGES)))
+            for title, batches in (("Received", received), ("Emitted", self.job.output))
+            if batches
+        ]
+
+    @property
+    def properties(self) -> list[tuple[str, Any]]:
+        return sorted(
+            (self._run.environment_properties | self._run.properties | self.job.policy.properties).items()
+        )
+
+    @cached_property
+    def history(self) -> list[History]:
+        return list(History.objects.filter(job_id=self.job.pk).order_by("-pk")[:MOST_HISTORY])

@@ -1,0 +1,51 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from engine.dashboard.pages import page, show
+from engine.dashboard.run.offers import JOB_VERBS, run_offers
+from engine.dashboard.run.panel import Panel
+from engine.dashboard.run.rows import first_at_fault, job_rows, status_counts
+from engine.dashboard.run.timeline import timeline
+from engine.presenters.waiting import Circumstances
+from scheduling.board import Board
+from scheduling.models import Run
+from scheduling.rules.statuses import ENDED
+
+JOBS_PER_PAGE = 500
+VIEWS = {"diagram": "Diagram", "list": "Job View", "timeline": "Timeline"}
+
+
+@page
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("environment"), pk=pk)
+    board, circumstances = Board(run.environment, timezone.now()), Circumstances(run.environment_id)
+    board.runs([run])
+    view = request.GET["view"] if request.GET.get("view") in VIEWS else "diagram"
+    wanted = request.GET.get("job", "")
+    job = run.jobs.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 20 else None
+
+    number = request.GET.get("page") or (job.position // JOBS_PER_PAGE + 1 if job else 1)
+    jobs = Paginator(run.jobs.order_by("position"), JOBS_PER_PAGE).get_page(number)
+    rows = job_rows(board, run, board.jobs(jobs), circumstances)
+    counts = status_counts(run)
+    return show(
+        request,
+        "run/page.html",
+        run.environment,
+        section="processes",
+        run=run,
+        crumbs=list(board.ancestors(run))[::-1],
+        counts=counts,
+        ended=sum(count for status, count in counts.items() if status in ENDED),
+        at_fault=first_at_fault(run.jobs.all()),
+        offers=run_offers(board, run),
+        views=VIEWS,
+        view=view,
+        jobs=jobs,
+        rows=rows,
+        verbs=JOB_VERBS,
+        timeline=timeline(run, rows, board.now) if view == "timeline" else None,
+        panel=Panel(board, board.jobs([job])[0], circumstances, request.GET) if job else None,
+    )
