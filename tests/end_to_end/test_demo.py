@@ -44,7 +44,7 @@ def test_the_demo_opens_onto_a_lively_day_that_one_restart_mends(demo_site):
     tomorrow = date.fromisoformat(runs["SettleCards"]["schedule_date"]) + timedelta(days=1)
     [returns] = demo_site.json("runs", "list", "--date", tomorrow)
     warned = job_named(demo_site.json("runs", "show", returns["id"]), "Liquidity")
-    assert "LiquidityReturn" in warned["description"]
+    assert "LiquidityReturn" in warned["termination_description"]
     printing = all_jobs(demo_site.json("runs", "show", runs["PrintStatements"]["id"]))
     assert {"RUNNING", "WAIT_RESOURCE"} <= {job["status"] for job in printing}
 
