@@ -28,11 +28,11 @@ class Site:
         self.sign_in("admin", re.search(r"the password (\S+)", self.server.outcome.stdout)[1])
 
     def sign_in(self, name, password):
-        self.open("/login/?next=/pulse/")
+        self.open("/login/?next=/agents/")
         self.page.get_by_label("User name").fill(name)
         self.page.get_by_label("Password").fill(password)
         self.page.get_by_role("button", name="Sign in").click()
-        self.page.wait_for_url("**/pulse/")
+        self.page.wait_for_url(f"{self.address}/agents/")
 
     def sign_in_as(self, role, *environments):
         flags = [part for name in environments for part in ("--env", name)]

@@ -165,7 +165,7 @@ def test_children_are_paged_and_cost_no_queries_of_their_own(night, sign_in):
         name: Top
         jobs:
           - {name: List, command: list}
-          - {name: Each, forEach: Leaf, dependsOn: [List]}
+          - {name: Each, forEach: {workflow: Leaf}, dependsOn: [List]}
         ---
         name: Leaf
         subWorkflow: true

@@ -88,6 +88,7 @@ class Graph extends HTMLElement {
   #size = { width: 0, height: 0 };
   #shape = "";
   #placed = false;
+  #opening = null; // The view as it was first placed, until the user moves it.
 
   constructor() {
     super();
@@ -100,15 +101,19 @@ class Graph extends HTMLElement {
     this.addEventListener("focusin", ({ target }) => target !== this && target.matches(":focus-visible") && this.reveal(target));
     const watched = { childList: true, subtree: true, attributeFilter: ["data-id", "data-after"] };
     new MutationObserver(() => this.#layOut()).observe(this, watched);
-    new ResizeObserver(() => this.#layOut()).observe(this);
+    new ResizeObserver(() => {
+      this.#layOut();
+      if (this.#view === this.#opening && this.clientWidth) this.#place();
+    }).observe(this);
   }
 
   // Pan until an element is in sight.
   reveal(element) {
     const [frame, box] = [this.getBoundingClientRect(), element.getBoundingClientRect()];
-    if (box.left < frame.left || box.right > frame.right || box.top < frame.top || box.bottom > frame.bottom) {
-      this.#pan((frame.left + frame.right - box.left - box.right) / 2, (frame.top + frame.bottom - box.top - box.bottom) / 2);
-    }
+    const shift = (low, high) =>
+      box[low] < frame[low] || box[high] > frame[high] ? (frame[low] + frame[high] - box[low] - box[high]) / 2 : 0;
+    const [byX, byY] = [shift("left", "right"), shift("top", "bottom")];
+    if (byX || byY) this.#pan(byX, byY);
   }
 
   #part(id) {
@@ -131,10 +136,15 @@ class Graph extends HTMLElement {
       height: Math.max(1, ...[...boxes.values()].map((box) => box.y + box.height / 2)),
     };
     if (this.#placed && !this.hasAttribute("editable")) return;
+    this.#place();
+  }
+
+  #place() {
     this.#placed = true;
     this.#fit(READABLE);
-    const notable = this.querySelector(".selected") ?? this.querySelector(".tone-bad[data-id], .tone-busy[data-id]") ?? cards[0];
+    const notable = this.querySelector(".selected") ?? this.querySelector(".tone-bad[data-id], .tone-busy[data-id]") ?? this.querySelector("[data-id]");
     if (notable) this.reveal(notable);
+    this.#opening = this.#view;
   }
 
   #draw({ from, to, when }, path) {

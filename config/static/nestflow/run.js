@@ -19,7 +19,8 @@ function followPanel() {
   if (panel && panel.id !== shownPanel) {
     panel.focus();
     const card = run.querySelector(".node.selected");
-    card?.closest("nf-graph").reveal(card);
+    // After the frame in which the diagram makes room for the panel.
+    requestAnimationFrame(() => setTimeout(() => card?.closest("nf-graph")?.reveal(card)));
   }
   shownPanel = panel?.id;
 }

@@ -101,7 +101,7 @@ def job_offers(board: Board, job: Job) -> Offers:
 
 def run_offers(board: Board, run: Run) -> Offers:
     actions = run_actions(run.status, nested=run.is_nested)
-    if run.started and run.placed:
+    if run.started and (run.placed or not board.environment.max_running_runs):
         actions = [action for action in actions if action != "start"]  # It has no date or queue left to pass.
     if not run.jobs.filter(expansion_failed=True).exists():
         actions = [action for action in actions if action != "expand"]
