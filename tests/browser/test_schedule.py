@@ -43,6 +43,10 @@ def test_an_operator_schedules_a_tree_and_then_a_date_on_which_a_container_is_em
     expect(row("Load")).to_contain_text("Finished OK")
     page.reload()
     expect(row("Load")).to_be_visible()
+    page.get_by_role("button", name="Contents of RunLeaf").click()
+    expect(row("Load")).to_be_hidden()
+    page.get_by_role("button", name="Contents of RunLeaf").click()
+    expect(row("Load")).to_be_visible()
 
     later = datetime.now(UTC).date() + timedelta(30)
     site.apply(
@@ -50,6 +54,7 @@ def test_an_operator_schedules_a_tree_and_then_a_date_on_which_a_container_is_em
     )
     page.get_by_role("button", name="Schedule Workflow").click()
     dialog.get_by_label("Workflow", exact=True).select_option(label="Parent")
+    expect(dialog.get_by_label("Preview")).to_contain_text("Post → Absent")
     dialog.get_by_label("Schedule date").fill(str(later))
     reason = f"No deployment found for workflow 'Absent' on {later}"
     expect(dialog.get_by_label("Preview")).to_contain_text(reason)

@@ -34,7 +34,7 @@ class Filters(forms.Form):
 def processes(request: HttpRequest) -> HttpResponse:
     environment, filters = environment_in_view(request), Filters(request.GET)
     runs = _matching(environment, filters) if filters.is_valid() else Run.objects.none()
-    shown = Paginator(runs.order_by("-schedule_date", "name", "pk"), PAGE_SIZE).get_page(
+    shown = Paginator(runs.order_by("schedule_date", "name", "pk"), PAGE_SIZE).get_page(
         request.GET.get("page")
     )
     # Rows start closed, or with `all` open; `toggled` names those that are the other way.
@@ -42,7 +42,6 @@ def processes(request: HttpRequest) -> HttpResponse:
     rows = tree_rows(shown, lambda key: (key in toggled) != all_open)
     query = request.GET.copy()
     query["env"] = environment.name
-    address = f"{request.path}?{query.urlencode()}"
     for row in (row for row in rows if row.opens):
         query["toggled"] = " ".join(sorted(toggled ^ {row.key}))
         row.toggle = f"?{query.urlencode()}"
@@ -51,7 +50,6 @@ def processes(request: HttpRequest) -> HttpResponse:
         "overview/processes.html",
         environment,
         section="processes",
-        address=address,
         filters=filters,
         filtered=any(filters.cleaned_data.values()) or bool(filters.errors),
         statuses=STATUS_FILTERS,
