@@ -14,16 +14,18 @@ from engine import notify, reaper
 from engine.agents.supervisor import Supervisor
 from engine.events.applying import apply_pending
 from engine.models import Pulse
+from engine.pass_time import PassTime
 from engine.passes import run_pass as passes
 from engine.services.coalescing import Coalescer
 from engine.services.outages import surviving_outage
-from scheduling import nightly
+from scheduling import build_queue, nightly
 
 # Task, queue and seconds between runs. Each also runs when a scheduler starts.
 TIMERS = [
     ("tick", Queue.PASSES, 0.5),
     ("reap", Queue.PASSES, 2.0),
     ("apply_events", Queue.BUILDS, 1.0),
+    ("build_queued", Queue.BUILDS, 1.0),
     ("reconcile", Queue.BUILDS, 60.0),
     ("find_deliveries", Queue.NOTIFICATIONS, 2.0),
 ]
@@ -32,6 +34,7 @@ NIGHTLY_TIMER = ("nightly_build", Queue.BUILDS, 10.0)
 # The agent that this process hosts, if any.
 supervisors: list[Supervisor] = []
 _running = Coalescer()
+_pass_time = PassTime()
 
 
 def task(work: Callable[..., None]) -> Callable[..., None]:
@@ -48,7 +51,8 @@ def task(work: Callable[..., None]) -> Callable[..., None]:
 
 @task
 def run_pass(environment_id: int) -> None:
-    passes.run_pass(environment_id)
+    with _pass_time.measuring():
+        passes.run_pass(environment_id)
 
 
 @task
@@ -63,6 +67,11 @@ def build_beneath(job_id: int) -> None:
 
 
 @task
+def build_queued() -> None:
+    build_queue.build_queued()
+
+
+@task
 def apply_events() -> None:
     apply_pending()
 
@@ -72,6 +81,7 @@ def reap() -> None:
     now = timezone.now()
     reaper.give_up_on_silent_agents(now, platform_up_since=Pulse.beat(now))
     reaper.void_unclaimed(now)
+    _pass_time.publish()
 
 
 @task

@@ -11,6 +11,8 @@ class Pulse(models.Model):
 
     up_since = models.DateTimeField()
     last_beat = models.DateTimeField()
+    passes = models.BigIntegerField(default=0)
+    pass_seconds = models.FloatField(default=0)
 
     def __str__(self) -> str:
         return f"Last beat at {self.last_beat}"
@@ -26,5 +28,5 @@ class Pulse(models.Model):
         if now - pulse.last_beat >= OUTAGE:
             pulse.up_since = now
         pulse.last_beat = now
-        pulse.save(force_update=True)
+        pulse.save(update_fields=["up_since", "last_beat"])
         return pulse.up_since

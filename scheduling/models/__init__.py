@@ -5,6 +5,7 @@ from scheduling.models.execution import Execution
 from scheduling.models.job import Job
 from scheduling.models.message import Message
 from scheduling.models.nightly import AutoBuilt, NightlyBuild
+from scheduling.models.queued_build import QueuedBuild
 from scheduling.models.run import Blueprint, Run
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "Job",
     "Message",
     "NightlyBuild",
+    "QueuedBuild",
     "Run",
 ]

@@ -168,7 +168,7 @@ def test_an_operators_value_never_becomes_part_of_the_command(night, api):
     night.apply(TOP)
     post(api("operator"), "builds", workflow="Top", properties={"REGION": '"; $(mine) #'})
     night.settle()
-    assert night.attempt("Top/First").order["command"] == './first.sh "$REGION"'
+    assert night.attempt("Top/First").order["parameters"]["command"] == './first.sh "$REGION"'
     assert night.variables("Top/First")["REGION"] == '"; $(mine) #'
 
 

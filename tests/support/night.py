@@ -24,6 +24,7 @@ from engine.passes.run_pass import run_pass
 from engine.rules.attempts import ON_AGENT, Ending
 from engine.rules.lanes import BUILD_LANE
 from scheduling.build import BuildRequest, build
+from scheduling.build_queue import build_queued
 from scheduling.messages import message_values
 from scheduling.models import Agent, Job, Run
 from workflows.lookup import find_workflow
@@ -136,6 +137,7 @@ class Night:
         for job_id in Job.objects.filter(lane__gt="", lane=BUILD_LANE).values_list("pk", flat=True):
             build_beneath(job_id)
         apply_pending()
+        build_queued()
 
     def settle(self):
         """Passes, builds and claims, until nothing more happens by itself."""

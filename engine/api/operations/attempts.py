@@ -49,7 +49,7 @@ def present_attempt(attempt: Attempt) -> Document:
     return {
         "number": attempt.number,
         "agent": attempt.agent.name,
-        "command": attempt.order.get("command") or None,
+        "command": attempt.order["parameters"].get("command"),
         "edited": attempt.edited,
         "ending": attempt.ending or None,
         "exit_code": attempt.exit_code,

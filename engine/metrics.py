@@ -1,0 +1,85 @@
+"""Prometheus metrics. They are read from the database at each scrape, so every web process gives the same."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import Count, Min, Q
+from django.utils import timezone
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric, SummaryMetricFamily
+from prometheus_client.registry import Collector
+
+from deployments.models import Environment
+from engine.agents.forget import known_agents
+from engine.models import Attempt, Pulse
+from engine.passes.places import busy_runs
+from engine.rules.attempts import AttemptState
+from scheduling.models import Job, Run
+from scheduling.rules.statuses import WAITING
+
+PER_ENVIRONMENT = {
+    "running_jobs": "Jobs that hold one of the slots of maxRunningJobs.",
+    "running_runs": "Top-level runs with a job running or ready to start, as maxRunningRuns counts them.",
+    "waiting_jobs": "Jobs that wait for their time, a dependency, a resource or a slot.",
+    "late_jobs": "Unfinished jobs that are late to start or to finish.",
+    "dispatch_delay_seconds": "The age of the oldest attempt that its agent has not yet claimed.",
+}
+
+
+def metrics_text() -> bytes:
+    return generate_latest(_Database())
+
+
+class _Database(Collector):
+    def collect(self) -> Iterator[Metric]:
+        now = timezone.now()
+        yield from _environments(now)
+        yield from _agents(now)
+        yield from _engine(now)
+
+
+def _environments(now: datetime) -> Iterator[Metric]:
+    readings = {name: _read(pk, now) for pk, name in Environment.objects.values_list("pk", "name")}
+    for name, meaning in PER_ENVIRONMENT.items():
+        gauge = GaugeMetricFamily(f"nestflow_{name}", meaning, labels=["environment"])
+        for environment, reading in readings.items():
+            gauge.add_metric([environment], reading[name])
+        yield gauge
+
+
+def _read(environment_id: int, now: datetime) -> dict[str, float]:
+    """Only through the indexes of unfinished work, so that a scrape does not slow as the history grows."""
+    unfinished = Run.objects.filter(environment=environment_id, finished_at=None)
+    jobs = Job.objects.filter(run__in=unfinished).aggregate(
+        waiting_jobs=Count("pk", filter=Q(status__in=WAITING)),
+        late_jobs=Count("pk", filter=Q(late__gt="", finished_at=None)),
+    )
+    attempts = Attempt.objects.filter(environment=environment_id, open=True).aggregate(
+        running=Count("pk", filter=Q(takes_slot=True)),
+        unclaimed_since=Min("queued_at", filter=Q(state=AttemptState.QUEUED)),
+    )
+    return jobs | {
+        "running_jobs": attempts["running"],
+        "running_runs": len(busy_runs(environment_id)),
+        "dispatch_delay_seconds": max(0, (now - (attempts["unclaimed_since"] or now)).total_seconds()),
+    }
+
+
+def _agents(now: datetime) -> Iterator[Metric]:
+    agents = list(known_agents())
+    alive = [agent for agent in agents if agent.is_alive(now)]
+    yield GaugeMetricFamily("nestflow_agents_alive", "Agents that are reporting.", len(alive))
+    yield GaugeMetricFamily(
+        "nestflow_agents_down", "Agents that have stopped or gone silent.", len(agents) - len(alive)
+    )
+    yield GaugeMetricFamily(
+        "nestflow_agent_slots", "The slots of all live agents.", sum(agent.slots for agent in alive)
+    )
+
+
+def _engine(now: datetime) -> Iterator[Metric]:
+    yield GaugeMetricFamily("nestflow_engine_alive", "1 while a scheduler is running.", Pulse.is_alive(now))
+    passes, seconds = Pulse.objects.values_list("passes", "pass_seconds").first() or (0, 0.0)
+    yield SummaryMetricFamily(
+        "nestflow_pass_seconds", "The time that the engine's passes took.", passes, seconds
+    )
