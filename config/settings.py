@@ -50,6 +50,8 @@ INSTALLED_APPS = [
     "scheduling",
     "deployments",
     "workflows",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.forms",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from config import probes
+from config import admin, probes
 from engine.api.metrics import Metrics
 
 urlpatterns = [
@@ -9,6 +9,7 @@ urlpatterns = [
     path("readyz", probes.readyz, name="readyz"),
     path("metrics", Metrics.as_view(), name="metrics"),
     path("api/v1/", include("engine.api.urls")),
+    path("admin/", admin.urls),
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("", include("engine.dashboard.urls")),

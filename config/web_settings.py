@@ -36,6 +36,8 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 # Served from where they are installed, so there is nothing to collect.
 STATIC_URL = "/static/"

@@ -46,7 +46,7 @@ def environment_in_view(request: HttpRequest) -> Environment:
     """The one that the address names, or else the last one looked at."""
     if name := request.GET.get("env"):
         return find_environment(name)
-    return Environment.objects.filter(pk=request.session.get("environment")).first() or find_environment()
+    return Environment.objects.filter(pk=request.session.get("environment", 0)).first() or find_environment()
 
 
 def show(request: HttpRequest, template: str, environment: Environment, **context: Any) -> HttpResponse:

@@ -12,11 +12,12 @@ from deployments.environments import find_environment
 from deployments.users import add_user
 
 LADDER = [None, "viewer", "operator", "builder", "administrator"]
-OPEN = r"/(healthz|readyz|login/)"
-ANY_USER = r"/logout/"
+OPEN = r"/(healthz|readyz|login/|admin/login/)"
+ANY_USER = r"(/admin)?/logout/"
 # The least role for a route: the first pattern that fits. A write that none fits is an administrator's.
-READS = [(r".*", "viewer")]
+READS = [(r"GET /admin/auth/.*", "administrator"), (r"GET /admin/.*", "builder"), (r".*", "viewer")]
 WRITES = [
+    (r"\w+ /admin/(?!auth/).*", "builder"),
     (r"\w+ /jobs/[^/]+/edit/", "builder"),
     (r"\w+ /(schedule|runs|jobs|events)/.*", "operator"),
     (r"PATCH /api/v1/jobs/[^/]+/", "builder"),

@@ -1,0 +1,91 @@
+"""The base of every model's admin: it writes only through operations, and a refusal is a message on the page."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+
+from deployments.access import Policy
+from deployments.rules.access import Right
+from workflows.locking import authoring
+from workflows.rules.errors import Refusal
+
+View = Callable[..., HttpResponse]
+
+
+class GuardedAdmin(admin.ModelAdmin):
+    """Subclasses call an operation from `save_model` and `delete_model`, under the authors' lock."""
+
+    write_right: Right | None = Right.BUILD  # None for what the admin only shows.
+    show_full_result_count = False
+
+    def may_write(self, request: HttpRequest) -> bool:
+        return self.write_right is not None and Policy.of(request).allows(self.write_right)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return Policy.of(request).allows(Right.BUILD)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.may_write(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.may_write(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.may_write(request)
+
+    def route(self, pattern: str, view: View, name: str) -> URLPattern:
+        """A further view for `get_urls`, named `admin:<name>`."""
+        return path(pattern, self.admin_site.admin_view(self._showing_refusals(view)), name=name)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method != "POST":
+            return super().changeform_view(request, *args, **kwargs)
+        try:
+            with authoring():
+                return super().changeform_view(request, *args, **kwargs)
+        except Refusal as refusal:
+            # Once more, with the refusal as the form's error, so that nothing typed is lost.
+            request.refusal = refusal  # type: ignore[attr-defined]
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        form.refusal = getattr(request, "refusal", None)  # type: ignore[attr-defined]
+        return form
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self._showing_refusals(super().delete_view)(request, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What goes with it, and whether it may, is for its operation to say."""
+        return [str(each) for each in objs], {}, set(), []
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:workflows_history_changelist")
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        """The operations write the one history."""
+
+    log_change = log_deletions = log_addition
+
+    def _showing_refusals(self, view: View) -> View:
+        @wraps(view)
+        def showing(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            try:
+                return view(request, *args, **kwargs)
+            except Refusal as refusal:
+                messages.error(request, refusal.message)
+                here = f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist"
+                came_from = request.headers.get("Referer", "")
+                ours = came_from.startswith(request.build_absolute_uri("/admin/"))
+                return redirect(came_from if ours and request.method == "POST" else here)
+
+        return showing
