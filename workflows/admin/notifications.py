@@ -1,0 +1,92 @@
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from workflows.admin.document_form import DocumentForm
+from workflows.admin.fields import TextField, WordsField, choice
+from workflows.admin.guarded import GuardedAdmin
+from workflows.admin.site import site
+from workflows.define import define_notification
+from workflows.delete_notification import delete_notification
+from workflows.models import Notification
+from workflows.rules.errors import Refusal
+from workflows.rules.notification_definition import NotificationDefinition
+from workflows.rules.redaction import redacted
+from workflows.rules.references import name_key
+
+PATTERN = "A name, or a pattern such as Pay*. Empty for all."
+
+
+class NotificationForm(DocumentForm):
+    shape = NotificationDefinition
+
+    name = forms.CharField()
+    match__environment = forms.CharField(label="Environment", required=False, help_text=PATTERN)
+    match__workflow = forms.CharField(label="Workflow", required=False, help_text=PATTERN)
+    match__job = forms.CharField(label="Job", required=False, help_text=PATTERN)
+    match__subject = choice(
+        "About", {"": "By its statuses", "job": "Jobs", "run": "Runs", "build": "The nightly build"}
+    )
+    match__from = WordsField(label="From statuses")
+    match__to = WordsField(
+        label="To statuses", help_text="Such as FAILED. With no status, every job at fault."
+    )
+    match__late = forms.BooleanField(label="When late", required=False)
+    match__includeContainers = forms.BooleanField(
+        label="Also the containers above a failed job", required=False
+    )
+    kept = forms.MultipleChoiceField(label="Receivers", required=False, widget=forms.CheckboxSelectMultiple)
+    urls = TextField(
+        label="Add receivers", rows=2, help_text="Apprise URLs, one to a line. They are never shown again."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        stored = {str(number): redacted(url) for number, url in enumerate(self.stored.get("urls", []))}
+        cast(forms.MultipleChoiceField, self.fields["kept"]).choices = list(stored.items())
+        self.initial |= {"kept": list(stored), "urls": ""}
+        self.fields["name"].disabled = bool(self.stored)
+
+    def stored_document(self) -> dict[str, Any]:
+        return {"name": self.instance.name, "match": self.instance.match, "urls": self.instance.urls}
+
+    def completed(self, typed: dict[str, Any]) -> dict[str, Any]:
+        kept = [self.stored["urls"][int(number)] for number in typed.pop("kept", [])]
+        added = [line.strip() for line in typed.get("urls", "").splitlines() if line.strip()]
+        return typed | {"urls": kept + added}
+
+
+@admin.register(Notification, site=site)
+class NotificationAdmin(GuardedAdmin):
+    form = NotificationForm
+    list_display = ["name", "matches", "receivers"]
+    search_fields = ["name"]
+    fieldsets = [
+        (None, {"fields": ["name", "opened"]}),
+        (
+            "When",
+            {"fields": [name for name in NotificationForm.declared_fields if name.startswith("match__")]},
+        ),
+        ("Where to", {"fields": ["kept", "urls"]}),
+    ]
+
+    def matches(self, notification: Notification) -> str:
+        parts = (
+            f"{key}: {', '.join(each) if isinstance(each, list) else each}"
+            for key, each in notification.match.items()
+        )
+        return "; ".join(parts) or "every job at fault"
+
+    def receivers(self, notification: Notification) -> str:
+        return ", ".join(map(redacted, notification.urls))
+
+    def save_model(self, request: HttpRequest, obj: Notification, form: Any, change: bool) -> None:
+        if not change and Notification.objects.filter(name_key=name_key(form.definition.name)).exists():
+            raise Refusal(f"There is a notification named '{form.definition.name}' already.")
+        obj.pk = define_notification(form.definition, actor=request.user.get_username())[0].pk
+        obj.refresh_from_db()
+
+    def delete_model(self, request: HttpRequest, obj: Notification) -> None:
+        delete_notification(obj, actor=request.user.get_username())
