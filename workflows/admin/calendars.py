@@ -1,34 +1,36 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.urls import URLPattern
 
 from deployments.delete_calendar import delete_calendar
-from workflows.admin.document_form import DocumentForm
-from workflows.admin.fields import WordsField
+from workflows.admin.calendar_form import CalendarForm
 from workflows.admin.guarded import GuardedAdmin
 from workflows.admin.site import site
+from workflows.admin.year_grid import year_grid
 from workflows.define import define_calendar
 from workflows.models import Calendar
-from workflows.rules.calendar_definition import CalendarDefinition
-
-
-class CalendarForm(DocumentForm):
-    shape = CalendarDefinition
-
-    name = forms.CharField()
-    workweek = WordsField(label="Work week", help_text="Such as mon, tue, wed, thu, fri.")
-    dates = WordsField(help_text="Further dates on the calendar.")
-
-    def stored_document(self) -> dict[str, Any]:
-        return {"name": self.instance.name, "workweek": self.instance.workweek, "dates": self.instance.dates}
 
 
 @admin.register(Calendar, site=site)
 class CalendarAdmin(GuardedAdmin):
     form = CalendarForm
-    fields = ["name", "workweek", "dates", "opened"]
+    fields = ["name", "workweek", "holidays", "dates", "except_dates", "opened"]
+    list_display = ["name", "work_week", "holidays_from", "listed_dates"]
+    search_fields = ["name"]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("year/", year_grid, "year_grid"), *super().get_urls()]
+
+    def work_week(self, calendar: Calendar) -> str:
+        return ", ".join(day.capitalize() for day in calendar.workweek)
+
+    def holidays_from(self, calendar: Calendar) -> str | None:
+        return calendar.holidays if isinstance(calendar.holidays, str) else None
+
+    def listed_dates(self, calendar: Calendar) -> int:
+        return len(calendar.dates) + (0 if isinstance(calendar.holidays, str) else len(calendar.holidays))
 
     def save_model(self, request: HttpRequest, obj: Calendar, form: Any, change: bool) -> None:
         obj.pk = define_calendar(form.definition, actor=request.user.get_username())[0].pk

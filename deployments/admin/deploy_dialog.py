@@ -1,0 +1,94 @@
+"""A workflow's Deploy page: a card for each environment."""
+
+from functools import partial
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern
+
+from deployments.access import Policy
+from deployments.admin.deploy_card import card
+from deployments.admin.deploy_form import DeployForm
+from deployments.changes import Change
+from deployments.environments import find_environment
+from deployments.models import Environment
+from scheduling.stale_runs import rebuild, stale_runs
+from workflows.admin.document_form import STALE
+from workflows.admin.guarded import GuardedAdmin
+from workflows.locking import authoring
+from workflows.models import Workflow
+from workflows.rules.errors import Refusal
+
+_DONE = {
+    "deploy": "Deployed {} to {}.",
+    "with_children": "Deployed {} to {}.",
+    "promote": "Promoted {} to {}.",
+    "undeploy": "Undeployed {} from {}.",
+    "activate": "Activated {} in {}.",
+    "deactivate": "Deactivated {} in {}.",
+}
+
+
+def routes(model_admin: GuardedAdmin) -> list[URLPattern]:
+    return [model_admin.route("<uuid:pk>/deploy/", partial(_deploy_page, model_admin), "workflow_deploy")]
+
+
+def _deploy_page(model_admin: GuardedAdmin, request: HttpRequest, pk: UUID) -> HttpResponse:
+    workflow, policy = get_object_or_404(Workflow, pk=pk), Policy.of(request)
+    environments = list(Environment.objects.all()) if workflow.latest_version() else []
+    forms = {each.pk: DeployForm(workflow, each, edit=request.GET.get("edit", "")) for each in environments}
+    if request.method == "POST" and forms:
+        environment, action = (
+            find_environment(request.POST.get("environment", "")),
+            request.POST.get("action"),
+        )
+        typed = forms[environment.pk] = DeployForm(workflow, environment, request.POST)
+        if action == "check":
+            return render(request, "admin/deployments/card.html", {"card": card(typed, policy)})
+        if action and _act(request, workflow, environment, action):
+            return redirect("admin:workflow_deploy", pk)
+    context = {
+        "workflow": workflow,
+        "tab": "deploy",
+        "cards": [card(form, policy) for form in forms.values()],
+    }
+    return render(
+        request, "admin/deployments/deploy.html", model_admin.admin_site.each_context(request) | context
+    )
+
+
+def _act(request: HttpRequest, workflow: Workflow, environment: Environment, action: str) -> bool:
+    try:
+        with authoring():
+            form = DeployForm(workflow, environment, request.POST)
+            if form.is_stale:
+                raise Refusal(STALE)
+            change = form.perform(action, Policy.of(request))
+    except Refusal as refusal:
+        messages.error(request, refusal.message)
+        return False
+    if names := ", ".join(f"'{name}'" for name in change.workflows.values()):
+        messages.success(request, _DONE[action.partition(":")[0]].format(names, environment))
+    else:
+        messages.info(request, f"Nothing has changed in {environment}: it was like that already.")
+    for warning in change.warnings:
+        messages.warning(request, warning)
+    _tell_of_stale_runs(request, change)
+    return True
+
+
+def _tell_of_stale_runs(request: HttpRequest, change: Change) -> None:
+    stale = stale_runs(change)
+    if stale and request.POST.get("rebuild"):
+        report = rebuild(stale, actor=request.user.get_username())
+        if report.runs:
+            messages.success(request, f"Rebuilt {', '.join(run.name for run in report.runs)}.")
+        for run in (*report.failed, *report.skipped):
+            messages.warning(request, f"{run.name} was not rebuilt: {run.reason}")
+    elif stale:
+        runs = ", ".join(f"{run.name} for {run.schedule_date}" for run in stale)
+        messages.warning(
+            request, f"Built before this change and not started: {runs}. Schedule again to replace."
+        )

@@ -1,0 +1,110 @@
+"""What a builder asks of one environment's card, and the operation that each button calls."""
+
+from typing import Any
+
+from django import forms
+
+from deployments.access import Policy
+from deployments.activate import set_active
+from deployments.admin.rules_field import RulesField
+from deployments.changes import Change
+from deployments.deploy import deploy
+from deployments.environments import find_environment
+from deployments.models import Deployment, Environment
+from deployments.promote import promote
+from deployments.rules.access import Right
+from deployments.rules.transform import stored_rules
+from deployments.rules.windows import Window
+from deployments.undeploy import undeploy
+from workflows.admin.document_form import fingerprint
+from workflows.models import Workflow
+from workflows.rules.errors import Invalid, NotFound
+
+
+def _date(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+
+
+class DeployForm(forms.Form):
+    first = _date("From")
+    last = _date("Until")
+    pin = forms.TypedChoiceField(label="Version", coerce=int, empty_value=None, required=False)
+    rules = RulesField()
+    like = forms.CharField(label="Promote from", required=False, widget=forms.Select)
+    rebuild = forms.BooleanField(label="Rebuild unstarted runs that this makes stale", required=False)
+    opened = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(
+        self, workflow: Workflow, environment: Environment, data: Any = None, edit: str = ""
+    ) -> None:
+        """It starts from the deployment `edit`, or else the newest, so that no pin or rule is lost unseen."""
+        super().__init__(data, auto_id=f"environment-{environment.pk}-%s")
+        self.workflow, self.environment = workflow, environment
+        here = workflow.deployments.filter(environment=environment)
+        self.deployments = {
+            str(each.pk): each for each in here.select_related("pinned_version").order_by("pk")
+        }
+        self.sources = list(
+            Environment.objects.filter(deployments__workflow=workflow, deployments__active=True)
+            .exclude(pk=environment.pk)
+            .values_list("name", flat=True)
+            .distinct()
+        )
+        latest = "Pin the latest" if environment.require_pinned else "Follow the latest"
+        numbers = workflow.versions.order_by("-number").values_list("number", flat=True)
+        pins = [("", latest), *((number, f"Pin version {number}") for number in numbers)]
+        self.fields["pin"].choices = pins  # type: ignore[attr-defined]
+        self.fields["like"].widget.choices = [(name, name) for name in self.sources]
+        self.initial = {
+            "opened": fingerprint(list(here.order_by("pk").values())),
+            "like": next(iter(self.sources), ""),
+            **_settings(self.deployments.get(edit) or next(reversed(self.deployments.values()), None)),
+        }
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(self.data.get("opened") != self.initial["opened"])
+
+    def perform(self, action: str, policy: Policy) -> Change:
+        """An action on one deployment carries its id, as in `activate:7`."""
+        policy.require(Right.BUILD, self.environment)
+        verb, _, chosen = action.partition(":")
+        actor, workflows = policy.user.get_username(), [self.workflow]
+        if deployment := self.deployments.get(chosen):
+            if verb == "undeploy":
+                return undeploy(workflows, self.environment, actor=actor, window=deployment.window)
+            if verb in ("activate", "deactivate"):
+                return set_active(deployment.pk, active=verb == "activate", actor=actor)
+        asked = self.asked()
+        window = Window(asked["first"], asked["last"])
+        if action == "undeploy":
+            return undeploy(workflows, self.environment, actor=actor, window=window)
+        if action == "promote":
+            like = find_environment(asked["like"])
+            return promote(workflows, self.environment, like=like, actor=actor, window=window)
+        if action not in ("deploy", "with_children"):
+            raise NotFound("That is no longer offered here. Reload the page.")
+        return deploy(
+            workflows,
+            self.environment,
+            actor=actor,
+            window=window,
+            pin=asked["pin"],
+            rules=stored_rules(asked["rules"], "this deployment"),
+            with_children=action == "with_children",
+        )
+
+    def asked(self) -> dict[str, Any]:
+        if not self.is_bound:
+            return self.initial
+        if self.errors:
+            raise Invalid(
+                "\n".join(f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items())
+            )
+        return self.cleaned_data
+
+
+def _settings(deployment: Deployment | None) -> dict[str, Any]:
+    shown = deployment or Deployment()
+    pin = shown.pinned_version.number if shown.pinned_version else None
+    return {"first": shown.first_date, "last": shown.last_date, "pin": pin, "rules": shown.rules}

@@ -1,0 +1,98 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest
+from pydantic.alias_generators import to_camel, to_snake
+
+from deployments.admin.rules_field import RulesField
+from deployments.define import check_environment_rules, define_environment
+from deployments.models import Environment
+from deployments.rules.access import Right
+from deployments.rules.environment_definition import EnvironmentDefinition
+from scheduling.delete_environment import delete_environment
+from workflows.admin.fields import PairsField
+from workflows.admin.guarded import GuardedAdmin
+from workflows.admin.named_form import NamedForm
+from workflows.admin.site import site
+from workflows.rules.values import format_time_of_day
+
+
+class EnvironmentForm(NamedForm):
+    shape = EnvironmentDefinition
+
+    time_zone = forms.CharField(initial="UTC", help_text="Such as America/New_York.")
+    day_starts_at = forms.CharField(initial="00:00", help_text="When the schedule date turns over.")
+    require_pinned = forms.BooleanField(
+        label="Require pinned versions",
+        required=False,
+        help_text="Turning this on pins each deployment to the version that it serves now.",
+    )
+    max_running_jobs = forms.IntegerField(label="Most jobs at once", initial=100)
+    max_running_runs = forms.IntegerField(
+        label="Most runs at once", required=False, help_text="Empty for no limit."
+    )
+    resources = PairsField(noun="resource", value="Units")
+    properties = PairsField(noun="property")
+    transform_rules = RulesField(
+        help_text="Applied to every workflow here, before its deployment's own rules."
+    )
+
+    def stored_document(self) -> dict[str, Any]:
+        stored = {key: getattr(self.instance, key) for key in EnvironmentDefinition.model_fields}
+        return stored | {"day_starts_at": format_time_of_day(self.instance.day_starts_at)}
+
+    def completed(self, typed: dict[str, Any]) -> dict[str, Any]:
+        return {to_camel(key): value for key, value in typed.items()}
+
+    def field_for(self, path: tuple[str | int, ...]) -> str | None:
+        return to_snake(str(path[0])) if path else None
+
+
+@admin.register(Environment, site=site)
+class EnvironmentAdmin(GuardedAdmin):
+    write_right = Right.ADMINISTER
+    form = EnvironmentForm
+    list_display = ["name", "time_zone", "day_starts", "versions", "max_running_jobs", "max_running_runs"]
+
+    def get_fields(self, request: HttpRequest, obj: Environment | None = None) -> list[Any]:
+        if self.may_write(request):
+            return [*EnvironmentDefinition.model_fields, "opened"]
+        return [*self.list_display, "its_resources", "its_properties", "its_rules"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Environment | None = None) -> list[str]:
+        return [] if self.may_write(request) else self.get_fields(request, obj)
+
+    def day_starts(self, environment: Environment) -> str:
+        return format_time_of_day(environment.day_starts_at)
+
+    def versions(self, environment: Environment) -> str:
+        return "Pinned only" if environment.require_pinned else "Latest or pinned"
+
+    @admin.display(description="Resources")
+    def its_resources(self, environment: Environment) -> str:
+        return _lines(environment.resources)
+
+    @admin.display(description="Properties")
+    def its_properties(self, environment: Environment) -> str:
+        return _lines(environment.properties)
+
+    @admin.display(description="Transform rules")
+    def its_rules(self, environment: Environment) -> str:
+        return "\n".join(", ".join(_lines(rule).splitlines()) for rule in environment.transform_rules)
+
+    def save_model(self, request: HttpRequest, obj: Environment, form: Any, change: bool) -> None:
+        defined = define_environment(form.definition, actor=request.user.get_username())
+        if defined.changed:
+            check_environment_rules(defined.environment)
+        for deployment in defined.newly_pinned:
+            messages.warning(request, f"{deployment.environment} now keeps to {deployment.pinned_version}.")
+        obj.pk = defined.environment.pk
+        obj.refresh_from_db()
+
+    def delete_model(self, request: HttpRequest, obj: Environment) -> None:
+        delete_environment(obj, actor=request.user.get_username())
+
+
+def _lines(mapping: dict[str, Any]) -> str:
+    return "\n".join(f"{key}: {value}" for key, value in mapping.items())
