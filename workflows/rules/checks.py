@@ -28,9 +28,9 @@ class Surroundings:
 
 def check_workflow(workflow: WorkflowDefinition, surroundings: Surroundings) -> list[Problem]:
     problems = [
-        *_duplicate_jobs(workflow.jobs),
+        *duplicate_jobs(workflow.jobs),
         *_unknown_predecessors(workflow.jobs),
-        *_dependency_cycles(workflow.jobs),
+        *dependency_cycles(workflow.jobs),
         *_duplicate_instances(workflow.instances),
         *_unknown_calendar(workflow.calendar, ("calendar",), surroundings),
         *_unknown_frequency_calendars(workflow.frequencies, surroundings),
@@ -53,7 +53,7 @@ def _check_job(job: JobDefinition, surroundings: Surroundings) -> Iterator[Probl
         yield Problem("a for-each job runs on the platform, and takes no pool", ("pool",))
 
 
-def _duplicate_jobs(jobs: Sequence[JobDefinition]) -> Iterator[Problem]:
+def duplicate_jobs(jobs: Sequence[JobDefinition]) -> Iterator[Problem]:
     owners: dict[str, int] = {}
     for index, job in enumerate(jobs):
         for name in (job.name, *(f"{job.name}_{instance.name}" for instance in job.instances)):
@@ -92,7 +92,7 @@ def _unknown_predecessors(jobs: Sequence[JobDefinition]) -> Iterator[Problem]:
         yield Problem(message, ("jobs", index, "dependsOn", position), jobs[index].name)
 
 
-def _dependency_cycles(jobs: Sequence[JobDefinition]) -> Iterator[Problem]:
+def dependency_cycles(jobs: Sequence[JobDefinition]) -> Iterator[Problem]:
     indexes: dict[str, int] = {}
     for index, job in enumerate(jobs):
         indexes.setdefault(name_key(job.name), index)
