@@ -1,0 +1,89 @@
+"""Save to a New Version: first what it changes and whom it reaches, then the commit."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from deployments.access import Policy
+from deployments.impact import impact_of
+from deployments.models import Environment
+from workflows.admin.workflow_page import changes, draft_state
+from workflows.admin.workflow_versions import versions_dialog
+from workflows.commit import commit, reference_warnings, stored_surroundings
+from workflows.draft import draft_document
+from workflows.locking import authoring
+from workflows.models import Workflow
+from workflows.rules.errors import Refusal
+from workflows.rules.validation import validate_workflow
+
+STALE = "The draft has changed since you opened this, so nothing was saved. These are the changes now."
+
+
+class CommitForm(forms.Form):
+    comment = forms.CharField(required=False, max_length=1000, widget=forms.TextInput({"autofocus": True}))
+
+
+def commit_page(request: HttpRequest, pk: UUID) -> HttpResponse:
+    if request.method != "POST":
+        return _dialog(request, get_object_or_404(Workflow, pk=pk), CommitForm())
+    with authoring():
+        workflow, form = get_object_or_404(Workflow, pk=pk), CommitForm(request.POST)
+        if "opened" not in request.POST:
+            return begin(request, workflow)
+        if request.POST["opened"] != draft_state(workflow):
+            form.add_error(None, STALE)
+        if not form.is_valid():
+            return _dialog(request, workflow, form)
+        return _commit(request, workflow, form.cleaned_data["comment"])
+
+
+def begin(request: HttpRequest, workflow: Workflow) -> HttpResponse:
+    """The first version has nothing to differ from and reaches nobody, so it needs no dialog."""
+    if workflow.versions.exists():
+        return redirect("admin:workflow_commit", workflow.pk)
+    return _commit(request, workflow, "")
+
+
+def _commit(request: HttpRequest, workflow: Workflow, comment: str) -> HttpResponse:
+    try:
+        Policy.of(request).require_commit(workflow)
+        committed = commit(
+            workflow, actor=request.user.get_username(), comment=comment, day_starts=_day_starts()
+        )
+    except Refusal as refusal:
+        messages.error(request, refusal.message)
+    else:
+        version = committed.version
+        messages.success(
+            request, f"Saved {version}." if committed.changed else f"Nothing differs from {version}."
+        )
+        for warning in reference_warnings(version.definition):
+            messages.warning(request, warning)
+    return redirect("admin:workflow_versions", workflow.pk)
+
+
+def _dialog(request: HttpRequest, workflow: Workflow, form: CommitForm) -> HttpResponse:
+    opened, latest = draft_state(workflow), workflow.latest_version()
+    draft, problems = validate_workflow(draft_document(workflow), stored_surroundings(_day_starts()))
+    obstacles = [str(problem) for problem in problems]
+    try:
+        Policy.of(request).require_commit(workflow)
+    except Refusal as refusal:
+        obstacles.append(refusal.message)
+    context: dict[str, Any] = {"form": form, "opened": opened, "obstacles": obstacles, "latest": latest}
+    if draft and latest and draft == latest.definition:
+        context["unchanged"] = True
+    elif draft:
+        context["changes"] = changes(latest.definition, draft) if latest else []
+        context["impact"] = impact_of(workflow, draft, latest)
+        context["warnings"] = reference_warnings(draft)
+    return versions_dialog(request, workflow, "commit", **context)
+
+
+def _day_starts() -> list[timedelta]:
+    return list(Environment.objects.values_list("day_starts_at", flat=True))
