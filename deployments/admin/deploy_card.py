@@ -11,6 +11,7 @@ from deployments.access import Policy
 from deployments.admin.deploy_form import DeployForm
 from deployments.models import Deployment
 from deployments.placements import placements_in
+from deployments.rules.access import Right
 from deployments.rules.coverage import Coverage, Placement
 from deployments.rules.windows import Window
 from deployments.transforms import preview_rules
@@ -50,6 +51,7 @@ def card(form: DeployForm, policy: Policy) -> dict[str, Any]:
     return {
         "environment": environment,
         "form": form,
+        "may_deploy": policy.allows(Right.BUILD, environment),
         "rows": rows,
         "children": children,
         "parents": [each for each in coverage.placements if each.is_live(today) and _embeds(each, form)],

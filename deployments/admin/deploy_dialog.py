@@ -15,12 +15,15 @@ from deployments.changes import Change
 from deployments.environments import find_environment
 from deployments.models import Environment
 from scheduling.stale_runs import rebuild, stale_runs
-from workflows.admin.document_form import STALE
 from workflows.admin.guarded import GuardedAdmin
 from workflows.locking import authoring
 from workflows.models import Workflow
 from workflows.rules.errors import Refusal
 
+_STALE = (
+    "Somebody else has changed these deployments since you opened the page, so nothing was done. "
+    "The card now shows their change; check it, and choose again."
+)
 _DONE = {
     "deploy": "Deployed {} to {}.",
     "with_children": "Deployed {} to {}.",
@@ -49,6 +52,7 @@ def _deploy_page(model_admin: GuardedAdmin, request: HttpRequest, pk: UUID) -> H
             return render(request, "admin/deployments/card.html", {"card": card(typed, policy)})
         if action and _act(request, workflow, environment, action):
             return redirect("admin:workflow_deploy", pk)
+        typed.catch_up()
     context = {
         "workflow": workflow,
         "tab": "deploy",
@@ -64,7 +68,7 @@ def _act(request: HttpRequest, workflow: Workflow, environment: Environment, act
         with authoring():
             form = DeployForm(workflow, environment, request.POST)
             if form.is_stale:
-                raise Refusal(STALE)
+                raise Refusal(_STALE)
             change = form.perform(action, Policy.of(request))
     except Refusal as refusal:
         messages.error(request, refusal.message)

@@ -65,6 +65,11 @@ class DeployForm(forms.Form):
     def is_stale(self) -> bool:
         return bool(self.data.get("opened") != self.initial["opened"])
 
+    def catch_up(self) -> None:
+        """For a form that is shown again, beside the deployments as they are now."""
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["opened"] = self.initial["opened"]
+
     def perform(self, action: str, policy: Policy) -> Change:
         """An action on one deployment carries its id, as in `activate:7`."""
         policy.require(Right.BUILD, self.environment)
@@ -96,7 +101,7 @@ class DeployForm(forms.Form):
 
     def asked(self) -> dict[str, Any]:
         if not self.is_bound:
-            return self.initial
+            return dict(self.initial)
         if self.errors:
             raise Invalid(
                 "\n".join(f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items())

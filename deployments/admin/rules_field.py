@@ -45,7 +45,7 @@ class RulesField(RowsField):
 
 
 def _rule(row: dict[str, Any], number: int) -> TransformRule:
-    typed = {key: row[key] for key in ("op", "job", "path") if key in row}
+    typed: dict[str, Any] = {key: row[key] for key in ("op", "job", "path") if key in row}
     typed |= {key: row.get(key, "") for key in _OPERANDS[row["op"]]}
     if "value" in typed and "read" in row:
         typed["value"] = _structured(typed["value"], number)

@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 
+from deployments.admin.rules_field import RulesField
 from deployments.environments import find_environment
 from deployments.models import Deployment
 from deployments.users import add_user
@@ -59,7 +60,7 @@ def test_a_disabled_button_is_refused_when_it_is_sent_anyway(builder):
 
 
 def test_a_builder_deploys_only_where_they_have_the_role(builder):
-    assert "needs the Builder role" in press(builder, "Child", "deploy", "production")
+    assert "That needs the Builder role" in press(builder, "Child", "deploy", "production")
     assert not Deployment.objects.exists()
 
 
@@ -67,7 +68,7 @@ def test_a_stale_card_overwrites_nothing(builder):
     opened = builder.get(address("Child")).context["cards"][0]["form"].initial["opened"]
     press(builder, "Child", "deploy", pin="1")
 
-    assert "Somebody else has changed this" in press(builder, "Child", "deploy", opened=opened)
+    assert "Somebody else has changed these" in press(builder, "Child", "deploy", opened=opened)
     assert Deployment.objects.get().pinned_version.number == 1
 
 
@@ -82,6 +83,17 @@ def test_a_stale_card_overwrites_nothing(builder):
 def test_bad_input_is_a_message(builder, typed, said):
     assert said in press(builder, "Child", "deploy", **typed)
     assert not Deployment.objects.exists()
+
+
+def test_a_change_names_the_runs_that_it_made_stale_and_can_rebuild_them(builder, night):
+    press(builder, "Parent", "with_children")
+    run = night.build("Parent", hold=True)
+    rule = {f"rules-{key}": "" for key in RulesField().columns}
+    rule |= {"rules-op": "set", "rules-path": "properties.BANK", "rules-value": "live"}
+
+    assert "Built before this change and not started: Parent" in press(builder, "Child", "deploy", **rule)
+    assert "Rebuilt Parent." in press(builder, "Child", "deploy", rebuild="on")
+    assert night.run("Parent").pk != run.pk
 
 
 def test_the_list_leads_to_the_card(builder):

@@ -35,9 +35,9 @@ class CalendarForm(NamedForm):
 
     def completed(self, typed: dict[str, Any]) -> dict[str, Any]:
         holidays = typed.get("holidays", [])
-        is_code = len(holidays) == 1 and not holidays[0][0].isdigit()
+        is_code = holidays and not holidays[0][0].isdigit()
         excepted = typed.pop("except_dates", [])
-        return typed | {"holidays": holidays[0] if is_code else holidays, "except": excepted}
+        return typed | {"holidays": " ".join(holidays) if is_code else holidays, "except": excepted}
 
     def field_for(self, path: tuple[str | int, ...]) -> str | None:
         return "except_dates" if path[:1] == ("except",) else super().field_for(path)
