@@ -1,13 +1,11 @@
 """The Design tab: the canvas, and the job editor beside it."""
 
-from functools import partial
-from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.views.decorators.http import require_POST
 
@@ -17,6 +15,7 @@ from workflows.admin.document_form import STALE, fingerprint
 from workflows.admin.guarded import GuardedAdmin
 from workflows.admin.job_dependencies import OUTCOMES
 from workflows.admin.job_form import JobForm
+from workflows.admin.workflow_page import tab_page
 from workflows.edit_jobs import delete_job, editable_draft, join_jobs, part_jobs, save_job
 from workflows.locking import authoring
 from workflows.lookup import find_version, find_workflow
@@ -28,7 +27,7 @@ from workflows.rules.job_edits import existing_job, job_named
 def routes(model_admin: GuardedAdmin) -> list[URLPattern]:
     route = model_admin.route
     return [
-        route("<uuid:pk>/design/", partial(design, model_admin), "workflow_design"),
+        route("<uuid:pk>/design/", design, "workflow_design"),
         route("<uuid:pk>/design/delete/", delete, "workflow_delete_job"),
         route("<uuid:pk>/design/join/", join, "workflow_join_jobs"),
         route("<uuid:pk>/design/part/", part, "workflow_part_jobs"),
@@ -37,7 +36,7 @@ def routes(model_admin: GuardedAdmin) -> list[URLPattern]:
     ]
 
 
-def design(model_admin: GuardedAdmin, request: HttpRequest, pk: UUID) -> HttpResponse:
+def design(request: HttpRequest, pk: UUID) -> HttpResponse:
     """`?job=NAME` opens a job's editor, `?add` an empty one, and `?version=N` shows a version instead."""
     workflow = find_workflow(pk)
     version = _version(workflow, request.GET.get("version"))
@@ -55,17 +54,10 @@ def design(model_admin: GuardedAdmin, request: HttpRequest, pk: UUID) -> HttpRes
         form = JobForm(workflow=workflow, job=job)
     elif form is None and name:
         messages.warning(request, f"There is no job '{name}' here. It may have been renamed or deleted.")
-    context: dict[str, Any] = model_admin.admin_site.each_context(request) | {
-        "title": workflow.name,
-        "workflow": workflow,
-        "tab": "design",
-        "version": version,
-        "cards": cards_of(shown),
-        "selected": job,
-        "form": form,
-        "outcomes": OUTCOMES,
-    }
-    return render(request, "admin/workflows/workflow/design.html", context)
+    cards = cards_of(shown)
+    return tab_page(
+        request, workflow, "design", version=version, cards=cards, selected=job, form=form, outcomes=OUTCOMES
+    )
 
 
 @require_POST

@@ -43,62 +43,61 @@ def _switch(label: str, **options: Any) -> forms.BooleanField:
     return forms.BooleanField(label=label, required=False, **options)
 
 
-def _sections() -> dict[str, dict[str, forms.Field]]:
-    return {
-        "": {
-            "name": forms.CharField(label="Name", widget=forms.TextInput({"autofocus": True})),
-            TYPE: forms.ChoiceField(label="Type", choices=list(TYPE_LABELS.items())),
-            f"{PARAMETER}command": TextField(label="Command", rows=3),
-            f"{PARAMETER}workflow": PickerField(label="Sub-Workflow", required=False),
-            f"{PARAMETER}concurrency": _text("Children at once", "1"),
-            f"{PARAMETER}childTimeout": _text("Timeout of each child", "such as 2h"),
-            f"{PARAMETER}match": PairsField(label="Only items that match", noun="match"),
-            f"{PARAMETER}path": TextField(label="Path", help_text="May hold wildcards: /srv/in/*.csv"),
-            f"{PARAMETER}stableFor": _text("Unchanged for", "such as 90s"),
-            f"{PARAMETER}minSize": _text("Least size in bytes", "0"),
-            "description": TextField(label="Description"),
-            "disabled": _switch("Disabled"),
-        },
-        "Dependencies": {"dependsOn": DependenciesField(label="Waits for")},
-        "Frequencies": {"frequencies": FrequenciesField(for_job=True)},
-        "Times": {
-            "start": _text("Start", "such as 22:30"),
-            "latestStart": _text("Latest start"),
-            "lateToStart": _text("Late if not started by"),
-            "lateToFinish": _text("Late if not finished by", "26:00 is 02:00 next day"),
-        },
-        "Failure and retries": {
-            "timeout": _text("Timeout", "such as 1h30m"),
-            "retry__times": _text("Retries"),
-            "retry__delay": _text("Delay before a retry", "0s"),
-            "retry__backoff": _text("Multiply the delay by", "1"),
-            "successExitCodes": WordsField(label="Exit codes of success", help_text="0 if blank."),
-            "rerun": choice("A rerun", {"": "Needs no confirmation", "confirm": "Must be confirmed"}),
-            "allowFailure": _switch("Allow failure"),
-        },
-        "Repeat": {
-            "repeat__every": _text("Repeat every", "such as 10m"),
-            "repeat__times": _text("Number of times"),
-            "repeat__until": _text("Repeat until", "such as 18:00"),
-            "repeat__at": WordsField(label="Or repeat at", help_text="Such as 09:00, 17:00."),
-            "repeat__onFailure": choice("After a failure", {"": "Stop", "continue": "Continue"}),
-        },
-        "Agent": {
-            "pool": _text("Pool", "default"),
-            "runOn": choice("Run on", {"": "Any one agent", "each": "Each agent"}),
-            "workingDirectory": TextField(label="Working directory"),
-            "secrets": WordsField(label="Secrets", help_text="Names of the agent's environment variables."),
-        },
-        "Resources and priority": {
-            "resources": PairsField(label="Resources", noun="resource", value="Units"),
-            "priority": _text("Priority", "0"),
-        },
-        "Properties and instances": {
-            "properties": PairsField(label="Properties", noun="property"),
-            "instances": InstancesField(label="Instances"),
-        },
-        "Events": {"events": EventsField(label="Events")},
-    }
+SECTIONS: dict[str, dict[str, forms.Field]] = {
+    "": {
+        "name": forms.CharField(label="Name", widget=forms.TextInput({"autofocus": True})),
+        TYPE: forms.ChoiceField(label="Type", choices=list(TYPE_LABELS.items())),
+        f"{PARAMETER}command": TextField(label="Command", rows=3),
+        f"{PARAMETER}workflow": PickerField(label="Sub-Workflow", required=False),
+        f"{PARAMETER}concurrency": _text("Children at once", "1"),
+        f"{PARAMETER}childTimeout": _text("Timeout of each child", "such as 2h"),
+        f"{PARAMETER}match": PairsField(label="Only items that match", noun="match"),
+        f"{PARAMETER}path": TextField(label="Path", help_text="May hold wildcards: /srv/in/*.csv"),
+        f"{PARAMETER}stableFor": _text("Unchanged for", "such as 90s"),
+        f"{PARAMETER}minSize": _text("Least size in bytes", "0"),
+        "description": TextField(label="Description"),
+        "disabled": _switch("Disabled"),
+    },
+    "Dependencies": {"dependsOn": DependenciesField(label="Waits for")},
+    "Frequencies": {"frequencies": FrequenciesField(for_job=True)},
+    "Times": {
+        "start": _text("Start", "such as 22:30"),
+        "latestStart": _text("Latest start"),
+        "lateToStart": _text("Late if not started by"),
+        "lateToFinish": _text("Late if not finished by", "26:00 is 02:00 next day"),
+    },
+    "Failure and retries": {
+        "timeout": _text("Timeout", "such as 1h30m"),
+        "retry__times": _text("Retries"),
+        "retry__delay": _text("Delay before a retry", "0s"),
+        "retry__backoff": _text("Multiply the delay by", "1"),
+        "successExitCodes": WordsField(label="Exit codes of success", help_text="0 if blank."),
+        "rerun": choice("A rerun", {"": "Needs no confirmation", "confirm": "Must be confirmed"}),
+        "allowFailure": _switch("Allow failure"),
+    },
+    "Repeat": {
+        "repeat__every": _text("Repeat every", "such as 10m"),
+        "repeat__times": _text("Number of times"),
+        "repeat__until": _text("Repeat until", "such as 18:00"),
+        "repeat__at": WordsField(label="Or repeat at", help_text="Such as 09:00, 17:00."),
+        "repeat__onFailure": choice("After a failure", {"": "Stop", "continue": "Continue"}),
+    },
+    "Agent": {
+        "pool": _text("Pool", "default"),
+        "runOn": choice("Run on", {"": "Any one agent", "each": "Each agent"}),
+        "workingDirectory": TextField(label="Working directory"),
+        "secrets": WordsField(label="Secrets", help_text="Names of the agent's environment variables."),
+    },
+    "Resources and priority": {
+        "resources": PairsField(label="Resources", noun="resource", value="Units"),
+        "priority": _text("Priority", "0"),
+    },
+    "Properties and instances": {
+        "properties": PairsField(label="Properties", noun="property"),
+        "instances": InstancesField(label="Instances"),
+    },
+    "Events": {"events": EventsField(label="Events")},
+}
 
 
 class JobForm(DocumentForm):
@@ -109,10 +108,7 @@ class JobForm(DocumentForm):
         fields: list[str] = []
 
     def __init__(self, data: Any = None, *, workflow: Workflow, job: JobDefinition | None) -> None:
-        self.job, self.layout = job, _sections()
-        self.base_fields = self.base_fields | {
-            name: field for section in self.layout.values() for name, field in section.items()
-        }
+        self.job = job
         super().__init__(data, instance=workflow)
 
     def stored_document(self) -> dict[str, Any]:
@@ -131,7 +127,7 @@ class JobForm(DocumentForm):
         return [*_ONLY_FOR.get(name, JobType), *kept]
 
     def sections(self) -> Iterator[dict[str, Any]]:
-        for title, names in self.layout.items():
+        for title, names in SECTIONS.items():
             yield {
                 "title": title,
                 "fields": [(self[name], " ".join(self.types_with(name))) for name in names],
@@ -150,3 +146,7 @@ class JobForm(DocumentForm):
         if field and isinstance(error, str):  # Beside its field, a problem needs no path.
             error = re.sub(r"^[\w.]+: ", "", error)
         super().add_error(field, error)
+
+
+for _fields in SECTIONS.values():
+    JobForm.base_fields.update(_fields)
