@@ -53,6 +53,7 @@ def delete_selected(client, *names):
 
 def test_an_embedded_workflow_is_deleted_neither_by_page_nor_in_bulk(builder, night):
     night.apply("name: Alone")
+    assert "Delete 'C'?" in builder.get(address("workflows_workflow_delete", "C")).text
     by_page = builder.post(address("workflows_workflow_delete", "C"), {"post": "yes"}, follow=True)
     assert "Job 'Run' of 'P'" in said(by_page)
     assert "Job 'Run' of 'P'" in said(delete_selected(builder, "Alone", "C"))

@@ -38,6 +38,9 @@ class WorkflowAdmin(GuardedAdmin):
     form = WorkflowForm
     change_form_template = "admin/workflows/workflow/overview.html"
     add_form_template = "admin/workflows/workflow/add.html"
+    delete_confirmation_template = delete_selected_confirmation_template = (
+        "admin/workflows/workflow/delete.html"
+    )
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -40,5 +40,5 @@ def draft_state(workflow: Workflow) -> str:
 
 def changes(old: WorkflowDefinition, new: WorkflowDefinition) -> list[tuple[str, str]]:
     """The lines that differ and those around them, each with its kind."""
-    lines = list(unified_diff(*(workflow_yaml(each).splitlines() for each in (old, new))))
+    lines = list(unified_diff(workflow_yaml(old).splitlines(), workflow_yaml(new).splitlines()))
     return [(_KINDS[line[0]], "⋯" if line[0] == "@" else f"{line[0]} {line[1:]}") for line in lines[3:]]
