@@ -14,9 +14,20 @@ from deployments.users import add_user
 LADDER = [None, "viewer", "operator", "builder", "administrator"]
 OPEN = r"/(healthz|readyz|login/|admin/login/)"
 ANY_USER = r"(/admin)?/logout/"
+# What the admin only shows, nobody changes there.
+CLOSED = (
+    r"(\w+ /admin/deployments/deployment/(add|\w+/delete)|POST /admin/deployments/deployment/\w+/change)/"
+)
 # The least role for a route: the first pattern that fits. A write that none fits is an administrator's.
-READS = [(r"GET /admin/auth/.*", "administrator"), (r"GET /admin/.*", "builder"), (r".*", "viewer")]
+READS = [
+    (r"GET /admin/deployments/environment/(add|\w+/delete)/", "administrator"),
+    (r"GET /admin/auth/.*", "administrator"),
+    (r"GET /admin/.*", "builder"),
+    (r".*", "viewer"),
+]
 WRITES = [
+    (r"\w+ /admin/deployments/environment/(add|\w+/delete)/", "administrator"),
+    (r"POST /admin/deployments/environment/\w+/change/", "administrator"),
     (r"\w+ /admin/(?!auth/).*", "builder"),
     (r"\w+ /jobs/[^/]+/edit/", "builder"),
     (r"\w+ /(schedule|runs|jobs|events)/.*", "operator"),
@@ -65,6 +76,7 @@ def test_every_route_asks_for_its_role(db, role):
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
             response = client.generic(method, path, "{}", content_type="application/json")
             entitled = role != "nobody" and LADDER.index(role) >= LADDER.index(least_role(method, path))
+            entitled = entitled and not re.fullmatch(CLOSED, f"{method} {path}")
             no_such_thing = (
                 response.status_code == 405 or view.__name__ == "catch_all_view" or path == "/api/v1/"
             )
