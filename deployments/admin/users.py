@@ -29,7 +29,7 @@ class UserForm(forms.ModelForm):
             ),
         },
         noun="role",
-        help_text="Each role has the rights of those before it. Only operators and builders are limited to an environment.",
+        help_text="Each role has the rights of those before it. Operators and builders can be limited to one place.",
     )
     new_password = forms.BooleanField(label="Give a new random password", required=False)
     revoked = forms.MultipleChoiceField(

@@ -11,21 +11,24 @@ from django.urls import URLResolver, get_resolver, resolve
 from deployments.environments import find_environment
 from deployments.users import add_user
 
-LADDER = [None, "viewer", "operator", "builder", "administrator"]
+LADDER = [None, "viewer", "operator", "builder", "administrator", "no role at all"]
 OPEN = r"/(healthz|readyz|login/|admin/login/)"
 ANY_USER = r"(/admin)?/logout/"
 # What the admin only shows, nobody changes there.
-CLOSED = (
-    r"(\w+ /admin/deployments/deployment/(add|\w+/delete)|POST /admin/deployments/deployment/\w+/change)/"
-)
+SHOWN = r"/admin/(deployments/deployment|scheduling/\w+|workflows/history)"
+CLOSED = [
+    (rf"\w+ {SHOWN}/(add|\w+/delete)/|POST {SHOWN}/\w+/change/|\w+ /admin/autocomplete/", "no role at all")
+]
 # The least role for a route: the first pattern that fits. A write that none fits is an administrator's.
 READS = [
+    (r"GET /admin/auth/user/\d+/", "builder"),  # Only a redirect, to a page that is checked.
     (r"GET /admin/deployments/environment/(add|\w+/delete)/", "administrator"),
     (r"GET /admin/auth/.*", "administrator"),
     (r"GET /admin/.*", "builder"),
     (r".*", "viewer"),
 ]
 WRITES = [
+    (r"\w+ /admin/auth/user/\d+/", "builder"),
     (r"\w+ /admin/deployments/environment/(add|\w+/delete)/", "administrator"),
     (r"POST /admin/deployments/environment/\w+/change/", "administrator"),
     (r"\w+ /admin/(?!auth/).*", "builder"),
@@ -50,7 +53,7 @@ def address(route):
 
 
 def least_role(method, path):
-    table = READS if method == "GET" else WRITES
+    table = CLOSED + (READS if method == "GET" else WRITES)
     return next(
         (role for pattern, role in table if re.fullmatch(pattern, f"{method} {path}")), "administrator"
     )
@@ -61,7 +64,7 @@ def is_shut(response):
 
 
 @pytest.mark.embedded
-@pytest.mark.parametrize("role", ["nobody", *LADDER])
+@pytest.mark.parametrize("role", ["nobody", *LADDER[:-1]])
 def test_every_route_asks_for_its_role(db, role):
     client, wrong = Client(), []
     if role != "nobody":
