@@ -22,6 +22,7 @@ def make_app(*queues: str) -> Celery:
             "socket_timeout": 5 * CONNECT_SECONDS,
             "socket_keepalive": True,
             "global_keyprefix": "nestflow:",
+            "ack_emulation": False,
             "priority_steps": [0],
             "max_retries": 0,
         },

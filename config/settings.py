@@ -42,6 +42,8 @@ if EMBEDDED_DATABASE:
     }
 else:
     DATABASES = {"default": env.db_url("DATABASE_URL")}
+    # Only the engine's own few statements are prepared: the ORM's cursors never are.
+    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 2} | DATABASES["default"].get("OPTIONS", {})
 DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -15,8 +15,9 @@ from django.utils import timezone
 
 from config.hints import wake
 from deployments.models import Environment
-from scheduling.batch_writes import update_rows
+from scheduling import rows
 from scheduling.models import Job, Run
+from workflows.rules.errors import NotFound
 
 ENGINE = "engine"
 
@@ -25,12 +26,14 @@ class Board:
     def __init__(self, environment: Environment, now: datetime, actor: str = ENGINE) -> None:
         self.environment = environment
         self.now = now
+        self.stored_now = rows.stored(Job, "due_at", now)
         self.actor = actor
         # The agenda: what has changed, and so what must be looked at before the board is settled.
         self.jobs_to_review: OrderedDict[int, Job] = OrderedDict()
         self.runs_to_review: OrderedDict[int, Run] = OrderedDict()
         self.changed_outcomes: deque[Job] = deque()
         self.changed_workflows: set[str] = set()
+        self.may_have_dependents = True
         self.newly_queued: dict[int, Job] = {}
         self.resource_holders: dict[int, Job] | None = None
         self.notifications: list[Any] | None = None
@@ -56,18 +59,19 @@ class Board:
     def jobs_by_id(self, ids: Iterable[int]) -> dict[int, Job]:
         ids = set(ids)
         if missing := ids - self._jobs.keys():
-            self.jobs(Job.objects.filter(pk__in=missing))
+            self.jobs(rows.select_among(Job, "id {among}", among=missing))
         return {pk: self._jobs[pk] for pk in ids if pk in self._jobs}
 
     def runs_by_id(self, ids: Iterable[int]) -> None:
         if missing := set(ids) - self._runs.keys():
-            self.runs(Run.objects.filter(pk__in=missing))
+            self.runs(rows.select_among(Run, "id {among}", among=missing))
 
     def job(self, pk: int) -> Job:
-        return self._jobs.get(pk) or self.jobs([Job.objects.get(pk=pk)])[0]
+        return self._jobs.get(pk) or self.jobs_by_id([pk])[pk]
 
     def run(self, pk: int) -> Run:
-        return self._runs.get(pk) or self.runs([Run.objects.get(pk=pk)])[0]
+        self.runs_by_id([pk])
+        return self._runs[pk]
 
     def run_of(self, job: Job) -> Run:
         return self._runs[job.run_id]
@@ -76,18 +80,18 @@ class Board:
         positions = list(positions)
         known = self._positions[run.pk]
         if missing := [position for position in positions if position not in known]:
-            self.jobs(Job.objects.filter(run_id=run.pk, position__in=missing))
+            self.jobs(rows.select_among(Job, "run_id = %s AND position {among}", run.pk, among=missing))
         return [known[position] for position in positions]
 
     def jobs_of(self, run: Run) -> list[Job]:
         if run.pk not in self._whole_runs:
-            self.jobs(Job.objects.filter(run_id=run.pk))
+            self.jobs(rows.select(Job, "run_id = %s", run.pk))
             self._whole_runs.add(run.pk)
         return [job for _, job in sorted(self._positions[run.pk].items())]
 
     def nested_run(self, container: Job) -> Run | None:
         if container.pk not in self._nested:
-            found = self.runs(Run.objects.filter(parent_job_id=container.pk, index=0))
+            found = self.runs(rows.select(Run, 'parent_job_id = %s AND "index" = 0', container.pk))
             self._nested[container.pk] = found[0] if found else None
         return self._nested[container.pk]
 
@@ -123,13 +127,16 @@ class Board:
 
     def flush(self) -> None:
         """Write what is pending. Call it before a query that must see it."""
-        for model, rows in self._additions.items():
-            model._default_manager.bulk_create(rows)
+        if not (self._additions or self._changes):
+            return
         alike = defaultdict(list)
         for row, names in self._changes.items():
             alike[type(row), frozenset(names)].append(row)
-        for (model, columns), rows in alike.items():
-            update_rows(model, columns, rows)
+        with rows.together():
+            for model, added in self._additions.items():
+                rows.append(model, added)
+            for (model, columns), changed in alike.items():
+                rows.update(model, columns, changed)
         self._additions.clear()
         self._changes.clear()
 
@@ -138,8 +145,11 @@ class Board:
 def locked_board(environment_id: int, actor: str = ENGINE) -> Iterator[Board]:
     """One writer at a time per environment: slots, resources and roll-ups need no other lock."""
     with transaction.atomic():
-        # `no_key` leaves inserts that merely refer to the environment free to go on.
-        environment = Environment.objects.select_for_update(no_key=True).get(pk=environment_id)
+        # NO KEY leaves inserts that merely refer to the environment free to go on.
+        found = rows.select(Environment, "id = %s", environment_id, lock="FOR NO KEY UPDATE")
+        if not found:
+            raise NotFound("The environment has been deleted.")
+        environment = found[0]
         board = Board(environment, timezone.now(), actor)
         yield board
         board.flush()
@@ -148,7 +158,12 @@ def locked_board(environment_id: int, actor: str = ENGINE) -> Iterator[Board]:
 
 def _wake_dependents(board: Board) -> None:
     """Leave the jobs that wait for a changed workflow to the next pass."""
-    if board.changed_workflows:
-        waiting = Job.objects.filter(environment=board.environment, awaits_workflow__gt="")
-        if waiting.filter(awaits_workflow__in=board.changed_workflows).update(due_at=board.now):
-            wake(board.environment.pk)
+    if not (board.changed_workflows and board.may_have_dependents):
+        return
+    marks = ", ".join(["%s"] * len(board.changed_workflows))
+    statement = f"""
+        UPDATE scheduling_job SET due_at = %s WHERE environment_id = %s
+        AND awaits_workflow > '' AND awaits_workflow IN ({marks}) RETURNING id
+    """
+    if rows.query(statement, board.stored_now, board.environment.pk, *board.changed_workflows):
+        wake(board.environment.pk)

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from config.hints import Queue, hint
 from config.printable import printable
+from scheduling import rows
 from scheduling.board import Board
 from scheduling.happening import Happening
 from scheduling.models import Delivery, Job, Run
@@ -74,7 +75,7 @@ def queue_build_failures(board: Board, on: date, failures: Sequence[BuildFailure
 def _subscriptions(board: Board) -> list[Subscription]:
     if board.notifications is None:
         board.notifications = []
-        for row in Notification.objects.order_by("name_key"):
+        for row in rows.select(Notification, "TRUE ORDER BY name_key"):
             try:
                 match = NotificationMatch.model_validate(row.match)
             except ValidationError:

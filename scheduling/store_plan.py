@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
+from scheduling import rows
 from scheduling.appraisal import decision_for, lateness_of
 from scheduling.board import Board
 from scheduling.models import Job, Run
@@ -63,13 +64,13 @@ def nested_run(board: Board, plan: PlannedRun, parent: Run, job: Job, index: int
 def store_trees(board: Board, level: Sequence[Pending]) -> None:
     """Save each run with its jobs and every run beneath them."""
     while level:
-        Run.objects.bulk_create(run for run, _ in level)
+        rows.insert(Run, (run for run, _ in level))
         jobs = {
             (run.pk, planned.position): new_job(run, planned, plan.nested.get(planned.position), board.now)
             for run, plan in level
             for planned in plan.jobs
         }
-        Job.objects.bulk_create(jobs.values(), batch_size=1000)
+        rows.insert(Job, jobs.values())
         for run, _ in level:
             _record_build(board, run)
         level = [

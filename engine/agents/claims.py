@@ -1,15 +1,20 @@
 """All that an agent writes on its attempts. Each write names the state that it expects to find."""
 
+import json
 import uuid
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from config.hints import wake
 from engine.agents.watch import Report, Watch
 from engine.models import Attempt
 from engine.rules.attempts import ON_AGENT, UNREPORTED, AttemptState, Ending
+from engine.rules.order import Order
+from scheduling import rows
 from scheduling.messages import store_messages
 from scheduling.models import Agent
 from workflows.rules.errors import Invalid
@@ -17,14 +22,25 @@ from workflows.rules.errors import Invalid
 _CLAIM = """
     UPDATE engine_attempt SET state = 'claimed', spool = %s, started_at = %s
     WHERE agent_id = %s AND unreported AND state = 'queued'
-    RETURNING id, "order", environment_id
+    RETURNING id, "order"
+"""
+_END = """
+    UPDATE engine_attempt SET state = 'ended', unreported = FALSE, open = TRUE,
+        ending = %s, detail = %s, exit_code = %s, output = %s, finished_at = %s
+    WHERE id = %s AND unreported AND state <> 'queued'
+    RETURNING environment_id
 """
 
 
-def claim_queued(agent: Agent) -> list[Attempt]:
+class Claim(NamedTuple):
+    pk: uuid.UUID
+    order: Order
+
+
+def claim_queued(agent: Agent) -> list[Claim]:
     """Everything that is queued for the agent. However often it is asked, each attempt is given once."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    return list(Attempt.objects.raw(_CLAIM, [agent.spool, now, agent.pk]))
+    claimed = rows.query(_CLAIM, agent.spool, rows.stored(Attempt, "started_at", timezone.now()), agent.pk)
+    return [Claim(uuid.UUID(str(pk)), Order(**json.loads(order))) for pk, order in claimed]
 
 
 def unreported(agent: Agent) -> list[Attempt]:
@@ -56,33 +72,34 @@ def note_timeout(attempt: Attempt, detail: str) -> None:
 
 def report(watches: Sequence[Watch]) -> None:
     """Store each result together with the rest of its log and its messages."""
-    with transaction.atomic():
-        expected = Attempt.objects.filter(pk__in=[watch.attempt for watch in watches], state__in=UNREPORTED)
-        environments: dict[uuid.UUID, int] = dict(
-            expected.select_for_update().order_by("pk").values_list("pk", "environment_id")
-        )
-        for watch in watches:
-            if watch.report and watch.attempt in environments:
-                _store(watch, watch.report)
-        for environment_id in set(environments.values()):
+    # One statement is a transaction by itself, and saves two trips.
+    alone = len(watches) == 1 and not watches[0].has_output()
+    with nullcontext() if alone else transaction.atomic():
+        # In the order in which a pass locks them.
+        ended = [
+            _store(watch, watch.report)
+            for watch in sorted(watches, key=lambda watch: watch.attempt)
+            if watch.report
+        ]
+        for environment_id in set(filter(None, ended)):
             wake(environment_id)
 
 
-def _store(watch: Watch, report: Report) -> None:
-    watch.ship_log()
+def _store(watch: Watch, report: Report) -> int | None:
+    """Returns the attempt's environment, unless its result is no longer expected."""
     ending, detail, output = report.ending, report.detail, []
-    try:
-        if ending is Ending.EXITED and watch.family:
-            output = store_messages(watch.family, watch.messages())
-    except Invalid as error:
-        ending, detail = Ending.BAD_OUTPUT, error.message
-    Attempt.objects.filter(pk=watch.attempt).update(
-        state=AttemptState.ENDED,
-        unreported=False,
-        open=True,
-        ending=ending,
-        detail=detail,
-        exit_code=report.exit_code,
-        output=output,
-        finished_at=report.at,
+    if watch.has_output():
+        if not Attempt.objects.filter(pk=watch.attempt, unreported=True).exists():
+            return None
+        watch.ship_log()
+        try:
+            if ending is Ending.EXITED and watch.family:
+                output = store_messages(watch.family, watch.messages())
+        except Invalid as error:
+            ending, detail = Ending.BAD_OUTPUT, error.message
+    finished_at, pk = (
+        rows.stored(Attempt, "finished_at", report.at),
+        rows.stored(Attempt, "id", watch.attempt),
     )
+    found = rows.query(_END, ending.value, detail, report.exit_code, json.dumps(output), finished_at, pk)
+    return found[0][0] if found else None

@@ -69,6 +69,9 @@ class CommandWatch(Watch):
         self._begin_stop(Ending.STOPPED)
         self.look()
 
+    def has_output(self) -> bool:
+        return self._log.size() > 0 or (self._entry / "output").exists()
+
     def ship_log(self) -> None:
         self._log.ship(final=self.report is not None)
 

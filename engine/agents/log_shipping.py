@@ -26,7 +26,7 @@ class LogShipper:
         self._freed_to = KEPT + CHUNK
 
     def ship(self, *, final: bool) -> None:
-        size = self._size()
+        size = self.size()
         if size == 0 or (size == self._size_seen and not final):
             return
         # The database says how far we got, so a restart or a lost commit neither repeats nor skips.
@@ -50,7 +50,7 @@ class LogShipper:
 
     def free_middle(self) -> None:
         """Give back the disk under output that will be dropped, where the file system can (Linux)."""
-        end = (self._size() - KEPT - CHUNK) // CHUNK * CHUNK
+        end = (self.size() - KEPT - CHUNK) // CHUNK * CHUNK
         if end <= self._freed_to or not hasattr(mmap, "MADV_REMOVE"):
             return
         with (
@@ -61,7 +61,7 @@ class LogShipper:
             middle.madvise(mmap.MADV_REMOVE)
         self._freed_to = end
 
-    def _size(self) -> int:
+    def size(self) -> int:
         try:
             return self._path.stat().st_size
         except FileNotFoundError:

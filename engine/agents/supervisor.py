@@ -12,7 +12,6 @@ from engine.agents.registration import sign_in
 from engine.agents.spool import Spool
 from engine.agents.watch import Watch
 from engine.rules.attempts import AttemptState
-from engine.rules.order import Order
 from engine.services.outages import surviving_outage
 from scheduling.models import Agent
 
@@ -45,7 +44,7 @@ class Supervisor:
     def launch_queued(self) -> None:
         with self._launching:
             for attempt in () if self._leaving.is_set() else claims.claim_queued(self.agent):
-                watch = launch(self._spool, attempt.pk, Order(**attempt.order))
+                watch = launch(self._spool, attempt.pk, attempt.order)
                 self._watches[attempt.pk] = watch
                 if watch.report:
                     self._spool.ring(attempt.pk.hex)

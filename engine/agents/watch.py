@@ -33,6 +33,10 @@ class Watch:
     def stop(self) -> None:
         """Begin to stop it, at an operator's request."""
 
+    def has_output(self) -> bool:
+        """Whether there is a log or a message to store."""
+        return False
+
     def ship_log(self) -> None:
         """Copy new output to the database."""
 

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
+from django.db import connection
+
 from engine.models import Attempt
 from engine.rules.lanes import Kind, Lane
+from scheduling import rows
 from scheduling.board import Board
 from scheduling.models import Agent
 from workflows.rules.references import name_key
@@ -17,10 +20,11 @@ class Capacity:
         """`freed` are attempts that this pass has closed, which the database does not know yet."""
         environment = board.environment
         self._agents = _live_agents(board)
-        slots = Attempt.objects.filter(open=True, takes_slot=True).values_list(
-            "pk", "environment_id", "agent_id"
+        slots = rows.query(
+            "SELECT id, environment_id, agent_id FROM engine_attempt WHERE open AND takes_slot"
         )
-        taken = [(where, agent) for pk, where, agent in slots if pk not in freed]
+        closed = {rows.stored(Attempt, "id", pk) for pk in freed}
+        taken = [(where, agent) for pk, where, agent in slots if pk not in closed]
         self._load = Counter(agent for _, agent in taken)
         self.free_slots = environment.max_running_jobs - sum(where == environment.pk for where, _ in taken)
 
@@ -52,10 +56,11 @@ class Capacity:
 def _live_agents(board: Board) -> list[Agent]:
     agents = [
         agent
-        for agent in Agent.objects.all()
+        for agent in rows.select(Agent, "NOT stopped ORDER BY name")
         if agent.is_alive(board.now) and agent.serves_environment(board.environment.name)
     ]
     # The environment's lock does not cover an agent that other environments fill too.
-    if shared := [agent.pk for agent in agents if agent.is_shared]:
-        list(Agent.objects.select_for_update(no_key=True).filter(pk__in=shared).order_by("pk").values("pk"))
+    if connection.features.has_select_for_update:
+        shared = [agent.pk for agent in agents if agent.is_shared]
+        rows.select_among(Agent, "id {among} ORDER BY id FOR NO KEY UPDATE", among=shared)
     return agents

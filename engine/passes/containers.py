@@ -1,5 +1,6 @@
 """A container adopts its nested run, and ends when that does."""
 
+from dataclasses import replace
 from typing import Any
 
 from engine.models import Item
@@ -41,7 +42,8 @@ def review_container(board: Board, job: Job) -> None:
     if nested and not nested.has_ended:
         return
     if job.stop or nested is None:
-        conclude(board, job, stopped_result(job.stop, job.description))
+        result = stopped_result(job.stop, job.description)
+        conclude(board, job, replace(result, fault=(nested and nested.fault) or result.fault))
     else:
         conclude(board, job, result_of(nested))
 

@@ -7,7 +7,7 @@ from engine.passes import resources
 from engine.passes.capacity import Capacity
 from engine.passes.endings import end
 from engine.passes.faulty_rows import blaming
-from engine.passes.queue import ready_jobs, stored_lanes
+from engine.passes.queue import ready_jobs
 from engine.passes.starting import start_on_agent, start_on_platform
 from engine.passes.waiting import enqueue, review_waiting
 from engine.rules.attempts import Result
@@ -20,7 +20,9 @@ from scheduling.rules.statuses import WAITING, Fault, JobStatus
 class Dispatcher:
     """Serves one pass, whose rounds share one count of the free slots."""
 
-    def __init__(self, board: Board, freed: Collection[object]) -> None:
+    def __init__(self, board: Board, freed: Collection[object], lanes: list[Lane]) -> None:
+        """`lanes` had jobs when the pass began. What it queues itself stays on the board."""
+        self._lanes = lanes
         self._board = board
         self._freed = freed
         self._capacity: Capacity | None = None
@@ -30,12 +32,11 @@ class Dispatcher:
         """Returns whether the platform itself started or ended something, which may let more start."""
         board = self._board
         board.newly_queued = {pk: job for pk, job in board.newly_queued.items() if job.lane}
-        lanes = stored_lanes(board)
-        if not lanes and not board.newly_queued:
+        if not self._lanes and not board.newly_queued:
             return False
         capacity = self._capacity = self._capacity or Capacity(board, self._freed)
         more = False
-        for job in ready_jobs(board, lanes, capacity, placed):
+        for job in ready_jobs(board, self._lanes, capacity, placed):
             if job.status in WAITING and job.lane not in ("", BUILD_LANE):
                 with blaming(job):
                     more |= self._offer(job, capacity, placed)

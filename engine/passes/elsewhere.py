@@ -22,6 +22,7 @@ def dependencies_elsewhere(board: Board, job: Job) -> Verdict:
         verdict = judge_elsewhere(need, on, [_describe(board, run, need) for run in runs])
         if verdict.answer is not Answer.MET:
             board.set(job, awaits_workflow=str(need.workflow.id or name_key(need.workflow.name or "")))
+            board.may_have_dependents = True
             return verdict
     board.set(job, awaits_workflow="")
     return MET

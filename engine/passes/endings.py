@@ -42,7 +42,7 @@ def conclude(board: Board, job: Job, result: Result) -> None:
 
 
 def end(board: Board, job: Job, result: Result) -> None:
-    unknown = result.fault == Fault.UNKNOWN and not result.inherited
+    unknown = result.fault == Fault.UNKNOWN and not job.embeds
     if job.status in UNSTARTED and (job.retries or job.cycles):
         board.set(job, confirmed=False)  # That was for the retry or cycle, which will not come now.
     errors = result.errors

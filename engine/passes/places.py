@@ -7,6 +7,7 @@ from engine.models import Attempt
 from engine.passes.containers import start_run
 from engine.passes.faulty_rows import blaming
 from engine.rules.lanes import Kind
+from scheduling import rows
 from scheduling.board import Board
 from scheduling.models import Job, Run
 
@@ -53,8 +54,12 @@ def _tops(jobs: QuerySet[Job]) -> set[int]:
 def _start_due(board: Board, most: int) -> list[Run]:
     if most <= 0:
         return []
-    due = Run.objects.filter(environment=board.environment, due_at__lte=board.now).order_by("due_at", "pk")
-    runs = [run for run in board.runs(due[:most]) if run.due_at]
+    due = "environment_id = %s AND due_at <= %s ORDER BY due_at, id LIMIT %s"
+    runs = [
+        run
+        for run in board.runs(rows.select(Run, due, board.environment.pk, board.stored_now, most))
+        if run.due_at
+    ]
     for run in runs:
         with blaming(run):
             start_run(board, run)

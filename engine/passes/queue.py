@@ -3,12 +3,10 @@
 import heapq
 from collections.abc import Iterator
 
-from django.db import connection
-from django.db.models import Q
-
 from engine.passes import resources
 from engine.passes.capacity import Capacity
 from engine.rules.lanes import Kind, Lane
+from scheduling import rows
 from scheduling.board import Board
 from scheduling.models import Job
 
@@ -29,9 +27,7 @@ _LANES = """
 
 
 def stored_lanes(board: Board) -> list[Lane]:
-    with connection.cursor() as cursor:
-        cursor.execute(_LANES, [board.environment.pk] * 2)
-        lanes = [Lane.parse(lane) for (lane,) in cursor.fetchall()]
+    lanes = [Lane.parse(lane) for (lane,) in rows.query(_LANES, board.environment.pk, board.environment.pk)]
     return [lane for lane in lanes if lane.kind != Kind.BUILD]
 
 
@@ -46,19 +42,28 @@ def _rank(job: Job) -> tuple[int, int]:
 
 
 def _stored(board: Board, lane: Lane, capacity: Capacity, placed: set[int] | None) -> Iterator[Job]:
-    queue = Job.objects.filter(environment=board.environment, lane__gt="", lane=str(lane))
-    after = Q()
+    last: Job | None = None
     while (trees := _open_to(board, lane, placed)) != set():
         size = PAGE // 10 if lane.kind == Kind.RESOURCE else min(capacity.room(lane), PAGE)
         if size <= 0:
             return
-        within = Q() if trees is None else Q(run__in=trees) | Q(run__root__in=trees)
-        page = board.jobs(queue.filter(within, after).order_by("-priority", "pk")[:size])
+        where = "environment_id = %s AND lane > '' AND lane = %s"
+        if trees is not None:
+            ids = ", ".join(map(str, trees))
+            where += (
+                f" AND run_id IN (SELECT id FROM scheduling_run WHERE id IN ({ids}) OR root_id IN ({ids}))"
+            )
+        if last:
+            where += f" AND (priority < {last.priority} OR priority = {last.priority} AND id > {last.pk})"
+        page = board.jobs(
+            rows.select(
+                Job, f"{where} ORDER BY priority DESC, id LIMIT %s", board.environment.pk, str(lane), size
+            )
+        )
         yield from page
         if len(page) < size:
             return
         last = page[-1]
-        after = Q(priority__lt=last.priority) | Q(priority=last.priority, pk__gt=last.pk)
 
 
 def _open_to(board: Board, lane: Lane, placed: set[int] | None) -> set[int] | None:

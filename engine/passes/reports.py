@@ -1,25 +1,25 @@
 """Brings jobs into line with what agents and the reaper have written on their attempts."""
 
 from dataclasses import replace
-
-from django.db.models import F
+from uuid import UUID
 
 from engine.models import Attempt
 from engine.passes.endings import conclude
 from engine.passes.faulty_rows import blaming
 from engine.passes.rearm import NO_RESULT
 from engine.rules.attempts import LIVE, AttemptState, Ending, Result, attempt_result, stopped_result
+from scheduling import rows
 from scheduling.board import Board
 from scheduling.models import Job
 from scheduling.rules.statuses import JobStatus, Stop
 from scheduling.transitions import move_job
 
 
-def read_reports(board: Board) -> set[object]:
+def read_reports(board: Board) -> set[UUID]:
     """Returns the ids of the attempts that have given up their slots."""
     # Locked, so that a report cannot land between this reading of an attempt and its being closed.
-    changed = Attempt.objects.filter(environment=board.environment, open=True).exclude(state=F("seen"))
-    attempts = list(changed.select_for_update().defer("order"))
+    changed = "environment_id = %s AND open AND state <> seen ORDER BY id"
+    attempts = rows.select(Attempt, changed, board.environment.pk, lock="FOR NO KEY UPDATE", without="order")
     jobs = board.jobs_by_id(attempt.job_id for attempt in attempts)
     for attempt in attempts:
         job = jobs[attempt.job_id]
@@ -70,7 +70,7 @@ def _queue_again(board: Board, job: Job, attempt: Attempt) -> None:
 
 def _result(job: Job, attempt: Attempt) -> Result:
     if attempt.ending == Ending.STOPPED or (attempt.ending == Ending.TIMED_OUT and job.stop):
-        result = stopped_result(job.stop, job.description)
+        result = stopped_result(job.stop, job.description or "Stopped by its agent, once that was back.")
     else:
         result = attempt_result(
             attempt.ending, attempt.exit_code, attempt.detail, job.policy.success_exit_codes

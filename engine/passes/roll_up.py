@@ -7,6 +7,7 @@ from engine.passes.rearm import reopen
 from engine.rules.outcome import EndedJob, Outcome, outcome_of
 from scheduling.board import Board
 from scheduling.models import Run
+from scheduling.rules.statuses import Fault
 from scheduling.transitions import move_run, restate_failure
 
 
@@ -31,7 +32,11 @@ def _review_ended(board: Board, run: Run) -> None:
             follow_reopened(board, parent, run)
         return
     board.set(run, output=mail.results(board, run))
-    if not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
+    if run.cancelled and outcome.fault != run.fault:
+        restate_failure(board, run, run.description, outcome.fault)
+        if parent and parent.fault == Fault.UNKNOWN and not run.index:
+            restate_failure(board, parent, parent.description, outcome.fault)
+    elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
         restate_failure(board, run, outcome.description, outcome.fault)
         if run.index and parent:
             follow_restated(board, parent, run)

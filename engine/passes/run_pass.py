@@ -6,8 +6,11 @@ from config.hints import wake
 from engine.passes.dispatch import Dispatcher
 from engine.passes.faulty_rows import FaultyRow, set_aside
 from engine.passes.places import admit
+from engine.passes.queue import stored_lanes
 from engine.passes.reports import read_reports
 from engine.passes.settle import settle
+from engine.passes.survey import survey
+from scheduling import rows
 from scheduling.board import Board, locked_board
 from scheduling.models import Job
 
@@ -39,21 +42,27 @@ def run_pass(environment_id: int) -> None:
 
 
 def advance(board: Board) -> None:
-    dispatcher = Dispatcher(board, freed=read_reports(board))
-    due = Job.objects.filter(environment=board.environment, due_at__lte=board.now).order_by("due_at")
-    jobs = board.jobs(due[:MAX_DUE_JOBS])
-    for job in jobs:
+    work = survey(board)
+    freed = read_reports(board) if work.reports else set()
+    due = _due_jobs(board) if work.due_jobs else []
+    for job in due:
         board.review(job)
-    if not _take_rounds(board, dispatcher) or len(jobs) == MAX_DUE_JOBS:
+    dispatcher = Dispatcher(board, freed, stored_lanes(board) if work.queued_jobs else [])
+    if not _take_rounds(board, dispatcher, due_runs=work.due_runs) or len(due) == MAX_DUE_JOBS:
         wake(board.environment.pk)
 
 
-def _take_rounds(board: Board, dispatcher: Dispatcher) -> bool:
+def _due_jobs(board: Board) -> list[Job]:
+    due = "environment_id = %s AND due_at <= %s ORDER BY due_at LIMIT %s"
+    return board.jobs(rows.select(Job, due, board.environment.pk, board.stored_now, MAX_DUE_JOBS))
+
+
+def _take_rounds(board: Board, dispatcher: Dispatcher, *, due_runs: bool) -> bool:
     """Returns whether the board came to rest."""
     settle(board)
     for _ in range(MAX_ROUNDS):
-        placed = admit(board)
-        more = bool(board.runs_to_review)
+        placed = admit(board) if due_runs or board.environment.max_running_runs else None
+        due_runs = more = bool(board.runs_to_review)
         settle(board)
         more |= dispatcher.dispatch(placed)
         settle(board)

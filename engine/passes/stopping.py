@@ -8,6 +8,7 @@ from scheduling.board import Board
 from scheduling.models import Job, Run
 from scheduling.rules.statuses import ACTIVE, UNSTARTED, JobStatus, Stop
 from scheduling.transitions import move_job
+from workflows.rules.task_definition import JobType
 
 
 def stop_job(board: Board, job: Job, stop: Stop, description: str) -> None:
@@ -77,6 +78,7 @@ def park(board: Board, job: Job, status: JobStatus, description: str) -> None:
 
 
 def live_runs_beneath(board: Board, job: Job) -> list[Run]:
-    found = Run.objects.filter(parent_job=job, finished_at=None)
+    if job.type == JobType.CONTAINER:
+        return [nested] if (nested := board.nested_run(job)) and not nested.has_ended else []
     board.flush()
-    return board.runs(found)
+    return board.runs(Run.objects.filter(parent_job=job, finished_at=None))

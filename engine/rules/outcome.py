@@ -31,7 +31,8 @@ class Outcome:
 
 def outcome_of(jobs: Sequence[EndedJob], *, cancelled: bool) -> Outcome:
     if cancelled:
-        return Outcome(RunStatus.CANCELLED)
+        unknown_beneath = any(job.fault == Fault.UNKNOWN for job in jobs)
+        return Outcome(RunStatus.CANCELLED, fault=Fault.UNKNOWN.value if unknown_beneath else "")
     if failed := [job for job in jobs if job.status in FAILED and not job.allow_failure]:
         unknown = [job for job in failed if job.fault == Fault.UNKNOWN]
         return Outcome(

@@ -42,6 +42,9 @@ class Ended(Watch):
         self.family = attempt.job.run.family
         self._emits = emits
 
+    def has_output(self):
+        return bool(self._emits)
+
     def messages(self):
         return map(json.dumps, self._emits)
 

@@ -1,0 +1,128 @@
+"""Looks an installation over, and says how to mend what it finds. It changes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+
+from config.database import is_migrated
+from deployments.models import Environment
+from engine.agents.forget import known_agents
+from engine.invariants import violations
+from engine.models import Pulse
+from engine.passes.queue import stored_lanes
+from engine.rules.lanes import Kind
+from scheduling.board import Board, locked_board
+from scheduling.models import Agent, Job
+from scheduling.rules.statuses import Fault
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    ok: bool
+    detail: str
+    fix: str = ""
+
+
+def examine() -> Iterator[Finding]:
+    database = list(_database())
+    yield from database
+    yield _broker()
+    if not all(finding.ok for finding in database):
+        return
+    yield _scheduler()
+    now, agents = timezone.now(), list(known_agents())
+    live = [agent for agent in agents if agent.is_alive(now)]
+    yield from _agents(live, [agent for agent in agents if agent not in live and not agent.stopped])
+    found: dict[str, list[Finding]] = {"pools": [], "outcomes": [], "invariants": []}
+    for environment in Environment.objects.all():
+        with locked_board(environment.pk) as board:
+            for finding in (*_pools(board, live), *_outcomes(board), *_invariants(board)):
+                found[finding.check].append(finding)
+    yield from found["pools"] or [
+        Finding("pools", True, "Every job that is ready has an agent for its pool.")
+    ]
+    yield from found["outcomes"] or [Finding("outcomes", True, "No job's outcome is unknown.")]
+    yield from found["invariants"] or [Finding("invariants", True, "Runs, jobs, slots and resources agree.")]
+
+
+def _database() -> Iterator[Finding]:
+    try:
+        migrated = is_migrated()
+    except Error as error:
+        where = f"the data folder, {settings.HOME}" if settings.EMBEDDED_DATABASE else "NESTFLOW_DATABASE_URL"
+        yield Finding(
+            "database", False, str(error).partition("\n")[0], f"Check that it is there, and {where}."
+        )
+        return
+    yield Finding("database", True, f"{connection.display_name} answers.")
+    if migrated:
+        yield Finding("migrations", True, "All are applied.")
+    else:
+        yield Finding("migrations", False, "Some are not applied.", "Run `nestflow migrate`.")
+
+
+def _broker() -> Finding:
+    if settings.EMBEDDED_BROKER:
+        return Finding("broker", True, "It is embedded.")
+    from config.celery import publisher
+
+    try:
+        with publisher().connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except Exception as error:
+        return Finding(
+            "broker", False, f"It does not answer: {error}", "Start Redis, or correct NESTFLOW_BROKER_URL."
+        )
+    return Finding("broker", True, "It answers.")
+
+
+def _scheduler() -> Finding:
+    if Pulse.is_alive(timezone.now()):
+        return Finding("scheduler", True, "One is running.")
+    return Finding("scheduler", False, "None is running.", "Start `nestflow up` or `nestflow scheduler`.")
+
+
+def _agents(live: list[Agent], silent: list[Agent]) -> Iterator[Finding]:
+    if live:
+        yield Finding("agents", True, f"Running: {', '.join(map(str, live))}.")
+    else:
+        yield Finding("agents", False, "None is running.", "Start `nestflow up` or `nestflow agent`.")
+    for agent in silent:
+        detail = f"'{agent}' has been silent since {agent.last_seen:%Y-%m-%d %H:%M:%S} UTC."
+        fix = f"Start it on {agent.host} under the same name and data folder, and it picks up its commands."
+        yield Finding("agents", False, detail, fix)
+
+
+def _pools(board: Board, live: list[Agent]) -> Iterator[Finding]:
+    environment = board.environment
+    here = [agent for agent in live if agent.serves_environment(environment.name)]
+    lanes = (
+        lane
+        for lane in stored_lanes(board)
+        if lane.kind in (Kind.COMMAND, Kind.FILE) and not lane.on_one_agent
+    )
+    for pool in sorted({lane.name for lane in lanes}):
+        if not any(agent.serves_pool(pool) for agent in here):
+            detail = f"Jobs in {environment} wait for pool '{pool}', which has no agent."
+            yield Finding(
+                "pools", False, detail, f"Start `nestflow agent --pool {pool} --env {environment}`."
+            )
+
+
+def _outcomes(board: Board) -> Iterator[Finding]:
+    unknown = Job.objects.filter(environment=board.environment, fault=Fault.UNKNOWN, inherited_failure=False)
+    for job in board.jobs(unknown[:10]):
+        detail = f"The outcome of job {job.pk}, {board.path_of(job)}, is unknown."
+        yield Finding(
+            "outcomes", False, detail, "Find out on its agent's host what happened, then restart or mark it."
+        )
+
+
+def _invariants(board: Board) -> Iterator[Finding]:
+    for violation in violations(board):
+        fix = "Hold and release its run, or cancel and restart it. This is a defect: please report it."
+        yield Finding("invariants", False, violation, fix)
