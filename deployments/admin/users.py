@@ -41,7 +41,9 @@ class UserForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if user := self.instance.pk and self.instance:
             roles = list(user.grants.values("role", "environment"))
-            self.initial |= {"name": user.username, "roles": roles, "opened": "; ".join(describe_roles(user))}
+            self.initial.update(
+                {"name": user.username, "roles": roles, "opened": "; ".join(describe_roles(user))}
+            )
             self.fields["name"].disabled = True
             valid = [
                 (token.pk, token.label or str(token)) for token in user.tokens.all() if token.state == "valid"
@@ -62,7 +64,8 @@ class UserAdmin(GuardedAdmin):
     form = UserForm
     fields = ["name", "roles", "new_password", "revoked", "opened"]
     list_display = ["username", "held", "last_login"]
-    ordering = search_fields = ["username"]
+    ordering = ["username"]
+    search_fields = ["username"]
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.may_write(request)

@@ -696,6 +696,25 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="job",
             index=models.Index(
+                condition=models.Q(
+                    (
+                        "status__in",
+                        ["FAILED", "INITIALIZATION_ERROR", "MARKED_FAILED", "MISSED_START_TIME", "ON_HOLD"],
+                    ),
+                    models.Q(
+                        ("finished_at", None),
+                        models.Q(("late__gt", ""), ("expansion_failed", True), _connector="OR"),
+                    ),
+                    ("set_aside", True),
+                    _connector="OR",
+                ),
+                fields=["environment", "run"],
+                name="job_notable",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
                 condition=models.Q(("awaits_workflow__gt", "")),
                 fields=["environment", "awaits_workflow"],
                 name="job_awaits",

@@ -4,10 +4,17 @@ from django.db import models
 from django.db.models import Q
 
 from scheduling.rules.needs import Need, Predecessor
-from scheduling.rules.statuses import ENDED, Fault, JobStatus
+from scheduling.rules.statuses import ENDED, FAILED, Fault, JobStatus
 from scheduling.rules.stored_job import parse_policy
 from workflows.rules.job_definition import JobDefinition
 from workflows.rules.task_definition import JobType
+
+# The few jobs that an operator may have to look at. A query must repeat this to use their index.
+NOTABLE = (
+    Q(status__in=[status.value for status in sorted({*FAILED, JobStatus.ON_HOLD})])
+    | (Q(finished_at=None) & (Q(late__gt="") | Q(expansion_failed=True)))
+    | Q(set_aside=True)
+)
 
 
 class Job(models.Model):
@@ -83,6 +90,7 @@ class Job(models.Model):
                 fields=["environment", "lane", "-priority", "id"], condition=Q(lane__gt=""), name="job_queue"
             ),
             models.Index(fields=["environment"], condition=Q(holding=True), name="job_holding"),
+            models.Index(fields=["environment", "run"], condition=NOTABLE, name="job_notable"),
             models.Index(
                 fields=["environment", "awaits_workflow"],
                 condition=Q(awaits_workflow__gt=""),

@@ -79,7 +79,6 @@ def test_every_route_asks_for_its_role(db, role):
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
             response = client.generic(method, path, "{}", content_type="application/json")
             entitled = role != "nobody" and LADDER.index(role) >= LADDER.index(least_role(method, path))
-            entitled = entitled and not re.fullmatch(CLOSED, f"{method} {path}")
             no_such_thing = (
                 response.status_code == 405 or view.__name__ == "catch_all_view" or path == "/api/v1/"
             )

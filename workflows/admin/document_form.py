@@ -29,7 +29,7 @@ class DocumentForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         self.stored = {} if self.instance._state.adding else self.stored_document()
         found = {name: _at(self.stored, name.split("__")) for name in self.fields}
-        self.initial |= {name: value for name, value in found.items() if value is not None}
+        self.initial.update({name: value for name, value in found.items() if value is not None})
         self.initial["opened"] = fingerprint(self.stored)
 
     def stored_document(self) -> dict[str, Any]:

@@ -12,7 +12,8 @@ class TextField(forms.CharField):
 
     def __init__(self, *, rows: int = 1, **options: Any) -> None:
         widget = forms.Textarea({"rows": rows, "spellcheck": "false"})
-        super().__init__(**{"required": False, "strip": False, "widget": widget} | options)
+        defaults: dict[str, Any] = {"required": False, "strip": False, "widget": widget}
+        super().__init__(**defaults | options)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
@@ -21,8 +22,8 @@ class TextField(forms.CharField):
 class WordsField(forms.CharField):
     """A short list, separated by commas or spaces: dates, times, exit codes, names of secrets."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False} | options)
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        super().__init__(required=required, **options)
 
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value

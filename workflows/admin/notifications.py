@@ -46,7 +46,7 @@ class NotificationForm(DocumentForm):
         super().__init__(*args, **kwargs)
         stored = {str(number): redacted(url) for number, url in enumerate(self.stored.get("urls", []))}
         cast(forms.MultipleChoiceField, self.fields["kept"]).choices = list(stored.items())
-        self.initial |= {"kept": list(stored), "urls": ""}
+        self.initial.update({"kept": list(stored), "urls": ""})
         self.fields["name"].disabled = bool(self.stored)
 
     def stored_document(self) -> dict[str, Any]:

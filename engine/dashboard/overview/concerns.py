@@ -9,6 +9,7 @@ from deployments.models import Environment
 from engine.dashboard.overview.tonight import runs_of_open_dates, unfinished_runs
 from engine.rules.warning import shows_warning
 from scheduling.models import Job, Run
+from scheduling.models.job import NOTABLE
 from scheduling.rules.statuses import ENDED, ENDED_WELL, FAILED, STOPPED, JobStatus, RunStatus
 
 MOST_LISTED = 25
@@ -73,7 +74,11 @@ def _jobs(environment: Environment) -> list[Job]:
         .values("pk")
         .union(Run.objects.filter(pk__in=_unresolved_failures(environment)).values("pk"), all=True)
     )
-    jobs = Job.objects.filter(run__in=runs).annotate(kind=kind).filter(kind__isnull=False)
+    jobs = (
+        Job.objects.filter(NOTABLE, environment=environment, run__in=runs)
+        .annotate(kind=kind)
+        .filter(kind__isnull=False)
+    )
     return list(
         jobs.annotate(
             total=Window(Count("pk"), partition_by="kind"),

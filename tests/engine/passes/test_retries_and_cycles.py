@@ -5,7 +5,8 @@ from workflows.models import History
 
 
 def one_job(keys):
-    return f"{{name: P, jobs: [{{name: A, command: x, {keys}}}, {{name: Z, command: z, dependsOn: {{job: A, when: any}}}}]}}"
+    after = "{name: Z, command: z, dependsOn: {job: A, when: any}}"
+    return f"{{name: P, jobs: [{{name: A, command: x, {keys}}}, {after}]}}"
 
 
 def container(keys, inner=""):
