@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 PYTEST_FLAGS ?=
+SEED ?= 1
 
 BIN := .venv/bin
 # --inexact keeps uv and pip in the environment, and the test tools there after `make demo`.
@@ -10,11 +11,12 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
 # uv installs no bytecode, and without any every command would compile Django anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint install
+.PHONY: help demo test soak lint install
 
 help:
 	@echo "make demo [PORT=8000]   set up, run the example in view and keep serving"
 	@echo "make test               set up and run the tests, on both stacks where their programs exist"
+	@echo "make soak [SEED=1]      200 faults over 10,000 commands, on PostgreSQL and Redis"
 	@echo "make lint               formatting, lint, types, layers, migrations and the lock file"
 	@echo "make install            set up .venv and nothing more"
 
@@ -29,6 +31,10 @@ test: install
 	else \
 		echo "SKIPPED: every test on PostgreSQL and Redis. Install those programs to run them."; \
 	fi
+
+soak: install
+	$(BIN)/python -m tests.support.servers
+	$(BIN)/python -m tests.faults.soak --seed $(SEED) --faults 200 --commands 10000
 
 # mypy and makemigrations load the settings, which would otherwise open the developer's data folder.
 lint: export NESTFLOW_HOME = $(CURDIR)/.venv/lint-home

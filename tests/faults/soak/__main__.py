@@ -1,0 +1,52 @@
+"""Breaks a working installation again and again, and checks that nothing was lost or run twice.
+
+The round has a process of its own because its operator works in-process, on the round's database.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import django
+
+from tests.faults.soak.cluster import migrated_cluster
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.faults.soak", description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--faults", type=int, default=200, help="at least this many")
+    parser.add_argument("--commands", type=int, default=10_000, help="at least this many")
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    folder = Path(tempfile.mkdtemp(prefix="nestflow-soak-"))
+    print(f"The services' output is in {folder}, which stays if the round fails.", file=sys.stderr)
+    with migrated_cluster(folder / "cluster") as cluster:
+        _load_django(cluster, folder / "operator")
+        from tests.faults.soak.round import run_round
+
+        figures, problems = run_round(cluster, **vars(options))
+    print(json.dumps(figures | {"problems": problems}, indent=2))
+    if not problems:
+        shutil.rmtree(folder)
+    return 1 if problems else 0
+
+
+def _load_django(cluster, home):
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="config.settings",
+        NESTFLOW_HOME=str(home),
+        NESTFLOW_DATABASE_URL=cluster.database_url,
+        NESTFLOW_BROKER_URL=cluster.redis.url(),
+    )
+    django.setup()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
