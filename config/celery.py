@@ -1,5 +1,6 @@
 """Celery's configuration. A message is only a hint to look at the database, so none is ever acknowledged."""
 
+import socket
 from functools import cache
 
 from celery import Celery
@@ -7,6 +8,8 @@ from django.conf import settings
 from kombu import Queue
 
 CONNECT_SECONDS = 2
+# A consumer only listens, so nothing else tells it that Redis's host has vanished. The default is two hours.
+KEEPALIVE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 11_000}
 
 
 def make_app(*queues: str) -> Celery:
@@ -21,6 +24,9 @@ def make_app(*queues: str) -> Celery:
             "socket_connect_timeout": CONNECT_SECONDS,
             "socket_timeout": 5 * CONNECT_SECONDS,
             "socket_keepalive": True,
+            "socket_keepalive_options": {
+                getattr(socket, name): value for name, value in KEEPALIVE.items() if hasattr(socket, name)
+            },
             "global_keyprefix": "nestflow:",
             "ack_emulation": False,
             "priority_steps": [0],

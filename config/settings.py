@@ -5,6 +5,7 @@ from pathlib import Path
 import environ
 import platformdirs
 
+from config.postgres import connection_options
 from config.secret_key import stored_secret_key
 from config.web_settings import *  # noqa: F403
 
@@ -42,8 +43,10 @@ if EMBEDDED_DATABASE:
     }
 else:
     DATABASES = {"default": env.db_url("DATABASE_URL")}
-    # Only the engine's own few statements are prepared: the ORM's cursors never are.
-    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 2} | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = connection_options(
+        DATABASES["default"].get("OPTIONS", {}), longest_pause_ms=EXPANSION_BUDGET_MS + 5000
+    )
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -14,6 +14,7 @@ from engine.agents.spool import Spool
 from engine.agents.watch import Report, Watch
 from engine.rules.attempts import Ending
 from engine.rules.order import Order
+from engine.services.outages import OUTAGES
 from scheduling.messages import message_texts
 from workflows.rules.errors import Refusal
 
@@ -32,6 +33,10 @@ def launch(spool: Spool, attempt: uuid.UUID, order: Order) -> Watch:
         files = {"NESTFLOW_INPUT": str(entry / "input"), "NESTFLOW_OUTPUT": str(entry / "output")}
         variables = _basics() | order.variables | secrets | files
         shim = spawn(entry, order.parameters["command"], variables, order.directory, spool.bell)
+    except OUTAGES:
+        # Its input could not be read. The next check-in finds a claim with no launch, and voids it.
+        shutil.rmtree(entry, ignore_errors=True)
+        raise
     except (OSError, ValueError, Refusal) as error:
         shutil.rmtree(entry, ignore_errors=True)
         return Watch(

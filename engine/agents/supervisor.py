@@ -12,7 +12,7 @@ from engine.agents.registration import sign_in
 from engine.agents.spool import Spool
 from engine.agents.watch import Watch
 from engine.rules.attempts import AttemptState
-from engine.services.outages import surviving_outage
+from engine.services.outages import OUTAGES, surviving_outage
 from scheduling.models import Agent
 
 logger = logging.getLogger(__name__)
@@ -114,7 +114,21 @@ class Supervisor:
             if watch.report:
                 ended.append(watch)
         if ended:
+            self._report(ended)
+
+    def _report(self, ended: list[Watch]) -> None:
+        """A result that cannot be stored holds up neither the others nor the agent's sign of life."""
+        try:
             claims.report(ended)
-        for watch in ended:
-            del self._watches[watch.attempt]
-            watch.discard()
+        except OUTAGES:
+            raise
+        except Exception:
+            if len(ended) == 1:
+                logger.exception("The result of attempt %s could not be stored yet.", ended[0].attempt)
+                return
+            for watch in ended:
+                self._report([watch])
+        else:
+            for watch in ended:
+                del self._watches[watch.attempt]
+                watch.discard()

@@ -3,22 +3,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 logger = logging.getLogger(__name__)
 
+# psycopg raises InternalError for a session ended as idle, and for a server that a failover made read-only.
+OUTAGES = (InterfaceError, InternalError, OperationalError)
 QUIET_SECONDS = 10
-_last_warning = -float("inf")
+_last_warnings: dict[str, float] = {}
 
 
 @contextmanager
 def surviving_outage() -> Iterator[None]:
     """Drop work that the database could not take. It is all driven by rows, so a timer finds it again."""
-    global _last_warning
     try:
         yield
-    except (InterfaceError, OperationalError) as error:
+    except OUTAGES as error:
         connection.close()
-        if time.monotonic() - _last_warning > QUIET_SECONDS:
-            _last_warning = time.monotonic()
-            logger.warning("The database is not answering (%s). Trying again.", str(error).partition("\n")[0])
+        warn_of_outage("database", error)
+
+
+def warn_of_outage(server: str, error: BaseException) -> None:
+    if time.monotonic() - _last_warnings.get(server, -float("inf")) > QUIET_SECONDS:
+        _last_warnings[server] = time.monotonic()
+        logger.warning("The %s is not answering (%s). Trying again.", server, str(error).partition("\n")[0])

@@ -13,8 +13,11 @@ from deployments.users import FIRST_USER, create_first_user
 from engine.agents.registration import register
 from engine.agents.spool import Spool
 from engine.agents.supervisor import Replaced, Supervisor
+from engine.models import Attempt
+from engine.rules.attempts import ON_AGENT
 from engine.services.engine_lock import take_engine_lock
-from engine.services.workers import start_beat, start_thread, start_worker
+from engine.services.outages import surviving_outage
+from engine.services.workers import make_beat, make_worker, start_thread
 from engine.tasks import supervisors
 from scheduling.models.agent import EVERY
 from workflows.rules.errors import Refusal
@@ -41,7 +44,7 @@ class Platform:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         running = self.stop_agent()
         if error_type is None:
-            self._say(f"Stopped. {still_running(running)}")
+            self._say(f"Stopped. {still_running(running) if self._agent else _running_elsewhere()}")
 
     def serve_until_stopped(self) -> None:
         self.stopping.wait()
@@ -62,13 +65,13 @@ class Platform:
         self._say(f"Nestflow is serving at {address}")
         if password := create_first_user():
             self._say(f"Sign in as {FIRST_USER} with the password {password} (shown only now).")
-        start_thread("web", server.run)
+        self._start_vital("web", server.run)
 
     def start_scheduler(self, *, nightly: bool = True) -> None:
         self.claim_data_folder()
         for queue, threads in WORKER_THREADS.items():
-            start_worker(queue.value, threads)
-        start_beat(nightly=nightly)
+            self._start_vital(queue.value, make_worker(queue.value, threads))
+        self._start_vital("timers", make_beat(nightly=nightly))
 
     def start_own_agent(self, slots: int) -> None:
         # A container's host name changes at each start, and the embedded agent must find its spool again.
@@ -82,7 +85,7 @@ class Platform:
         agent = register(name, pools=pools, environments=environments, slots=slots, spool=spool.identity)
         supervisor = Supervisor(agent, spool)
         supervisors.append(supervisor)
-        start_worker(agent_queue(agent.pk), threads=1)
+        self._start_vital("agent", make_worker(agent_queue(agent.pk), threads=1))
         self._agent = supervisor, start_thread("supervisor", lambda: self._supervise(supervisor))
 
     def stop_agent(self) -> int:
@@ -93,6 +96,21 @@ class Platform:
         supervisor.leave()
         thread.join(LEAVING_SECONDS)
         return supervisor.running
+
+    def _start_vital(self, name: str, work: Callable[[], object]) -> None:
+        """A process that has lost a part would look healthy and do nothing, so it ends."""
+
+        def run() -> None:
+            try:
+                work()
+            finally:
+                if not self.stopping.is_set():
+                    self._failure = Refusal(
+                        f"The {name} thread has ended, so this process stops. Start it again; nothing is lost."
+                    )
+                    self.stopping.set()
+
+        start_thread(name, run)
 
     def _supervise(self, supervisor: Supervisor) -> None:
         try:
@@ -107,5 +125,22 @@ class Platform:
 def still_running(commands: int) -> str:
     if commands == 0:
         return "0 commands are still running."
-    count = "1 command is" if commands == 1 else f"{commands} commands are"
-    return f"{count} still running, to be picked up at the next start."
+    return f"{_commands_are(commands)} still running, to be picked up at the next start."
+
+
+def _running_elsewhere() -> str:
+    """Asked from a thread, so that a database that hangs cannot keep the process from ending."""
+    counts: list[int] = []
+
+    def count() -> None:
+        with surviving_outage():
+            counts.append(Attempt.objects.filter(unreported=True, state__in=ON_AGENT).count())
+
+    start_thread("count", count).join(LEAVING_SECONDS)
+    if not counts:
+        return "Running commands carry on; the database did not say how many there are."
+    return f"{_commands_are(counts[0])} still running on the agents."
+
+
+def _commands_are(commands: int) -> str:
+    return "1 command is" if commands == 1 else f"{commands} commands are"

@@ -2,15 +2,46 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
-from celery.beat import EmbeddedService, Scheduler
+from celery.beat import Scheduler, SchedulingError, Service
+from celery.worker.consumer import Consumer
 
 from config import hints
 from config.celery import make_app
+from engine.services.outages import warn_of_outage
 from engine.tasks import NIGHTLY_TIMER, TIMERS
 
+RECONNECT_SECONDS = 1
 
-def start_worker(queue: str, threads: int) -> None:
+
+class PromptConsumer(Consumer):
+    """Celery's own waits ever longer between tries, up to half a minute, and has no setting for it."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        conn.ensure_connection(
+            lambda error, _: warn_of_outage("broker", error),
+            interval_start=RECONNECT_SECONDS,
+            interval_step=0,
+            interval_max=RECONNECT_SECONDS,
+        )
+        return super().ensure_connected(conn)
+
+
+class Timers(Scheduler):
+    """Keeps no file, and drops a tick that the broker does not take: the next one says the same."""
+
+    # Beat's own producer would wait for the broker with the same growing pauses.
+    producer = None
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        try:
+            self.apply_async(entry, advance=False)
+        except SchedulingError as error:
+            warn_of_outage("broker", error.__context__ or error)
+
+
+def make_worker(queue: str, threads: int) -> Callable[[], None]:
     hints.hosting.set()
     app = make_app(queue)
     # A pool looks tasks up in the default app. Every app has them all.
@@ -19,16 +50,17 @@ def start_worker(queue: str, threads: int) -> None:
         hostname=f"{queue}@nestflow",
         pool_cls="solo" if threads == 1 else "threads",
         concurrency=threads,
+        consumer_cls=PromptConsumer,
         # Celery has one event loop per process, and a process here has several workers.
         use_eventloop=False,
         without_heartbeat=True,
         without_gossip=True,
         without_mingle=True,
     )
-    start_thread(queue, worker.start)
+    return worker.start
 
 
-def start_beat(*, nightly: bool) -> None:
+def make_beat(*, nightly: bool) -> Callable[[], None]:
     timers = [*TIMERS, NIGHTLY_TIMER] if nightly else TIMERS
     app = make_app()
     app.conf.beat_schedule = {
@@ -37,8 +69,7 @@ def start_beat(*, nightly: bool) -> None:
     }
     for name, queue, _ in timers:
         hints.hint(queue, name)
-    # The default scheduler keeps a file of its own; here the timers are all that there is to know.
-    EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
+    return Service(app, max_interval=1, scheduler_cls=Timers).start
 
 
 def start_thread(name: str, work: Callable[[], object]) -> threading.Thread:
