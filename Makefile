@@ -11,12 +11,13 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
 # uv installs no bytecode, and without any every command would compile Django anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test soak lint install
+.PHONY: bench help demo test soak lint install
 
 help:
 	@echo "make demo [PORT=8000]   set up, run the example in view and keep serving"
 	@echo "make test               set up and run the tests, on both stacks where their programs exist"
 	@echo "make soak [SEED=1]      200 faults over 10,000 commands, on PostgreSQL and Redis"
+	@echo "make bench [MODE=scale] measure against bare Celery and DBOS, or at size"
 	@echo "make lint               formatting, lint, types, layers, migrations and the lock file"
 	@echo "make install            set up .venv and nothing more"
 
@@ -35,6 +36,10 @@ test: install
 soak: install
 	$(BIN)/python -m tests.support.servers
 	$(BIN)/python -m tests.faults.soak --seed $(SEED) --faults 200 --commands 10000
+
+bench: | $(BIN)/uv
+	$(SYNC) --group bench
+	$(BIN)/python -m benchmarks $(MODE)
 
 # mypy and makemigrations load the settings, which would otherwise open the developer's data folder.
 lint: export NESTFLOW_HOME = $(CURDIR)/.venv/lint-home

@@ -9,9 +9,12 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, InternalError, OperationalError, connection
 
 from workflows.rules.errors import Refusal
+
+# What the database raises when it is in trouble, as against when it is asked something wrong.
+OUTAGES = (InterfaceError, InternalError, OperationalError)
 
 
 def prepare_database() -> None:
@@ -54,7 +57,7 @@ def refusing_when_unreachable() -> Iterator[None]:
         yield
     except (InterfaceError, DatabaseError) as error:
         # A plain DatabaseError is a damaged file; its other subclasses are faults of our own.
-        if type(error) not in (InterfaceError, OperationalError, DatabaseError):
+        if type(error) not in (*OUTAGES, DatabaseError):
             raise
         cause = str(error).partition("\n")[0].rstrip(".")
         way_on = (

@@ -5,10 +5,11 @@ import json
 import logging
 from typing import Any
 
-from django.db import IntegrityError, InterfaceError, OperationalError, transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from config.database import OUTAGES
 from config.hints import Queue, hint
 from scheduling.board import locked_board
 from scheduling.build import BuildRequest, plan_build, served_on, store_build
@@ -67,7 +68,7 @@ def settle(queued: QueuedBuild) -> None:
         _build(queued)
     except Refusal as refusal:
         _fail(queued, refusal.code, refusal.message)
-    except (InterfaceError, OperationalError):
+    except OUTAGES:
         raise
     except Exception as error:
         # Left queued, it would block every build behind it.

@@ -64,7 +64,7 @@ def _detach(board: Board, run: Run) -> None:
     for ids in _chunks(_subtree(run)[1:]):
         Run.objects.filter(pk__in=ids).update(root=run)
     record(board, run, "detach", reason="The run above it was deleted while it had an active job.")
-    board.set(run, parent_job_id=None, root_id=None, placed=True)
+    board.set(run, parent_job_id=None, parent_run_id=None, root_id=None, placed=True)
     if run.parent_held:
         # Nothing is left above to release it, so the hold becomes its own.
         move_open_run(board, run, held=True, parent_held=False)

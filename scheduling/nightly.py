@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
+from config.database import OUTAGES
 from deployments.models import Deployment, Environment
 from scheduling.board import ENGINE, Board, locked_board
 from scheduling.build import BuildRequest, plan_build, store_build
@@ -70,7 +70,7 @@ def nightly_build(environment: Environment, today: date, *, actor: str) -> Night
             request = BuildRequest(deployment.workflow, environment, on, hold=settings.on_hold, by_hand=False)
             try:
                 report.merge(_build_once(request, sources, actor))
-            except (InterfaceError, OperationalError):
+            except OUTAGES:
                 raise
             except Exception as error:
                 if not isinstance(error, Refusal):

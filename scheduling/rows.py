@@ -43,6 +43,8 @@ def select_among(model: type[Row], where: str, *parameters: Any, among: Collecti
     """`where` has `{among}` after a column, and after every other parameter."""
     if not among:
         return []
+    if len(among) == 1:  # The usual case, and the one whose plan the server keeps.
+        return select(model, where.format(among="= %s"), *parameters, *among)
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         return select(model, where.format(among="= ANY(%s::bigint[])"), *parameters, list(among))
     listed = where.format(among="IN (SELECT value FROM json_each(%s))")

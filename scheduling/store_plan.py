@@ -49,6 +49,7 @@ def nested_run(board: Board, plan: PlannedRun, parent: Run, job: Job, index: int
         plan,
         parent.names.nested(job.name, plan.served.name, index),
         parent_job_id=job.pk,
+        parent_run_id=parent.pk,
         index=index,
         root_id=parent.top_id,
         depth=parent.depth + 1,
@@ -157,7 +158,6 @@ def _new_run(board: Board, plan: PlannedRun, names: RunName, **place: Any) -> Ru
 
 def _record_build(board: Board, run: Run) -> None:
     facts = {"status": run.status, "version": run.version, "schedule_date": run.schedule_date.isoformat()}
-    parent = board.run_of(board.job(run.parent_job_id)) if run.index and run.parent_job_id else None
-    labels = {"depth": run.depth, "parentExecutionId": parent.pk} if parent else {}
+    labels = {"depth": run.depth, "parentExecutionId": run.parent_run_id} if run.index else {}
     record(board, run, "build", after=facts | labels)
     note_change(board, run)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from rest_framework import views
 from rest_framework.response import Response
 
+from config.database import OUTAGES
 from deployments.rules.access import Forbidden
 from workflows.rules.errors import Invalid, NotFound, Refusal
 
@@ -30,7 +31,7 @@ def status_of(refusal: Refusal) -> int:
 def handle(error: Exception, context: Any) -> Response | None:
     if isinstance(error, Refusal):
         return Response(_shape(error.code, error.message), status_of(error))
-    if isinstance(error, InterfaceError | OperationalError):
+    if isinstance(error, OUTAGES):
         connection.close()
         return Response(_shape("database_unavailable", "The database is not answering. Try again."), 503)
     if response := views.exception_handler(error, context):

@@ -2,10 +2,11 @@
 
 import logging
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from config.database import OUTAGES
 from config.hints import wake
 from engine.events.effects import prepare
 from scheduling.board import locked_board
@@ -49,7 +50,7 @@ def _settle(event: Event) -> None:
         apply_event(event)
     except Refusal as refusal:
         _refuse(event, refusal.message)
-    except (InterfaceError, OperationalError):
+    except OUTAGES:
         raise
     except Exception as error:
         # Left pending, it would block every event behind it.

@@ -98,7 +98,6 @@ def _leave_queue(board: Board, job: Job, status: JobStatus, reason: str, **value
 
 def _order(board: Board, job: Job) -> Order:
     run, policy = board.run_of(job), job.policy
-    parent = board.parent_of(run)
     facts = {
         "SCHEDULE_DATE": run.schedule_date.isoformat(),
         "ENVIRONMENT": board.environment.name,
@@ -107,7 +106,7 @@ def _order(board: Board, job: Job) -> Order:
         "JOB": job.name,
         "ATTEMPT": job.attempts + 1,
         "DEPTH": run.depth,
-        "PARENT_RUN_ID": parent.run_id if parent else "",
+        "PARENT_RUN_ID": run.parent_run_id or "",
     }
     properties = run.environment_properties | run.properties | policy.properties
     return Order(

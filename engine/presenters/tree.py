@@ -15,7 +15,7 @@ def runs_of_tree(run: Run) -> QuerySet[Run]:
 
 
 def for_presenting(runs: QuerySet[Run]) -> QuerySet[Run]:
-    return runs.annotate(environment_name=F("environment__name"), parent_run_id=F("parent_job__run_id"))
+    return runs.annotate(environment_name=F("environment__name"))
 
 
 class RunTree:

@@ -3,12 +3,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, InternalError, OperationalError, connection
+from django.db import connection
+
+from config.database import OUTAGES
 
 logger = logging.getLogger(__name__)
 
-# psycopg raises InternalError for a session ended as idle, and for a server that a failover made read-only.
-OUTAGES = (InterfaceError, InternalError, OperationalError)
 QUIET_SECONDS = 10
 _last_warnings: dict[str, float] = {}
 

@@ -64,6 +64,12 @@ class Migration(migrations.Migration):
                 ("properties", models.JSONField(default=dict)),
                 ("events", models.JSONField(default=list)),
                 (
+                    "parent_run_id",
+                    models.BigIntegerField(
+                        help_text="Its parent job's run, to save reading that job.", null=True
+                    ),
+                ),
+                (
                     "index",
                     models.PositiveIntegerField(
                         default=0, help_text="Which message of a for-each job; else 0."

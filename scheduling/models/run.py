@@ -34,6 +34,9 @@ class Run(models.Model):
     parent_job = models.ForeignKey(
         "Job", models.DO_NOTHING, null=True, related_name="nested_runs", db_index=False
     )
+    parent_run_id = models.BigIntegerField(
+        null=True, help_text="Its parent job's run, to save reading that job."
+    )
     index = models.PositiveIntegerField(default=0, help_text="Which message of a for-each job; else 0.")
     root = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="descendants")
     depth = models.PositiveIntegerField(default=0)

@@ -153,7 +153,7 @@ def test_a_pass_reads_the_notifications_once_and_passes_over_a_broken_one(night)
         night.one_pass()
 
     assert night.run("W").status == "COMPLETED"
-    assert sum("workflows_notification" in query["sql"] for query in queries) == 1
+    assert sum('"urls"' in query["sql"] for query in queries) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,68 @@
+"""`python -m benchmarks` compares systems; `python -m benchmarks scale [PART…]` measures Nestflow at size."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from benchmarks.workloads import JOBS
+from tests.support.servers import PostgresServer, RedisServer
+
+RUNS = 3
+SYSTEMS = {"floor": "floor", "production": "driver", "embedded": "driver", "DBOS": "rival"}
+
+
+@contextmanager
+def variables(*, embedded: bool = False) -> Iterator[dict[str, str]]:
+    """An empty data folder, and servers of its own with fsync on."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        PostgresServer(fsync=True) as postgres,
+        RedisServer() as redis,
+    ):
+        urls = {"DATABASE_URL": postgres.create_database(), "BROKER_URL": redis.url()}
+        own = {f"NESTFLOW_{name}": "" if embedded else url for name, url in urls.items()}
+        yield {**os.environ, **urls, **own, "NESTFLOW_HOME": home}
+
+
+def medians(system: str) -> dict[str, float]:
+    with (
+        variables(embedded=system == "embedded") as environment,
+        subprocess.Popen(
+            [sys.executable, "-m", f"benchmarks.{SYSTEMS[system]}"],
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process,
+    ):
+
+        def measure(workload: str) -> float:
+            print(workload, file=process.stdin, flush=True)
+            return next(float(line.split()[1]) for line in process.stdout if line.startswith("seconds "))
+
+        measure("tree")  # Warms every worker and connection.
+        return {name: statistics.median(measure(name) for _ in range(RUNS)) for name in JOBS}
+
+
+def compare() -> None:
+    seconds = {system: medians(system) for system in SYSTEMS}
+    ours = seconds["production"]
+    lines = {f"{system}, seconds": times for system, times in seconds.items()} | {
+        "production / floor": {name: ours[name] / seconds["floor"][name] for name in JOBS},
+        "DBOS / production": {name: seconds["DBOS"][name] / ours[name] for name in JOBS},
+        "embedded / production": {name: seconds["embedded"][name] / ours[name] for name in JOBS},
+    }
+    print(f"{f'Median of {RUNS}':24}" + "".join(f"{name:>9}" for name in JOBS))
+    for label, figures in lines.items():
+        print(f"{label:24}" + "".join(f"{figure:9.3f}" for figure in figures.values()))
+
+
+if sys.argv[1:2] == ["scale"]:
+    with variables() as environment:
+        subprocess.run([sys.executable, "-m", "benchmarks.scale", *sys.argv[2:]], env=environment, check=True)
+else:
+    compare()
