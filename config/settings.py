@@ -1,6 +1,7 @@
 """Django settings. Every choice is an environment variable prefixed NESTFLOW_; see docs/settings.md."""
 
 from pathlib import Path
+from typing import Any
 
 import environ
 import platformdirs
@@ -28,6 +29,7 @@ BROKER_URL = env.str("BROKER_URL", "") or "memory://"
 EMBEDDED_BROKER = BROKER_URL.startswith("memory:")
 EMBEDDED_DATABASE = not env.str("DATABASE_URL", "")
 
+DATABASES: dict[str, dict[str, Any]]
 if EMBEDDED_DATABASE:
     DATABASES = {
         "default": {

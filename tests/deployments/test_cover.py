@@ -37,7 +37,10 @@ def test_a_parent_is_refused_for_the_dates_that_its_child_lacks(default, parent,
     with pytest.raises(Refusal) as refusal:
         deploy([parent], default, actor="b", window=BOTH)
 
-    expected = "Job 'Run' of 'Parent' embeds 'child', which is not deployed in default from 2030-02-01 until 2030-02-28."
+    expected = (
+        "Job 'Run' of 'Parent' embeds 'child', which is not deployed in default "
+        "from 2030-02-01 until 2030-02-28."
+    )
     assert expected in refusal.value.message
     assert stored() == before
 

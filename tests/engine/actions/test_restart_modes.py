@@ -5,7 +5,11 @@ from scheduling.delete import delete_run
 from scheduling.models import Run
 from workflows.rules.errors import Refusal
 
-FANNED = "{name: P, jobs: [{name: K, workflow: C}]}\n---\n{name: C, jobs: [{name: X, command: x, instances: [a, b, c]}]}"
+FANNED = """
+{name: P, jobs: [{name: K, workflow: C}]}
+---
+{name: C, jobs: [{name: X, command: x, instances: [a, b, c]}]}
+"""
 
 
 @pytest.mark.parametrize(
