@@ -13,5 +13,4 @@ def load_calendars() -> Calendars:
 
 
 def _definitions() -> Iterator[CalendarDefinition]:
-    rows = Calendar.objects.values("name", "workweek", "holidays", "dates", "except_dates")
-    return map(CalendarDefinition.model_validate, rows)
+    return (calendar.definition for calendar in Calendar.objects.all())

@@ -40,7 +40,7 @@ def test_a_calendar_keeps_every_key(db):
     typed = {
         "name": "Bank",
         "workweek": ["sun"],
-        "holidays": "US",
+        "holidays": "US, ECB",
         "dates": "2027-12-23",
         "except_dates": "2027-10-11",
     }
@@ -49,7 +49,7 @@ def test_a_calendar_keeps_every_key(db):
 
     assert Calendar.objects.values_list("workweek", "holidays", "dates", "except_dates").get() == (
         ["sun"],
-        "US",
+        ["US", "ECB"],
         ["2027-12-23"],
         ["2027-10-11"],
     )

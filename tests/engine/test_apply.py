@@ -179,7 +179,7 @@ def test_a_late_refusal_undoes_what_was_written(apply_text):
         ("[{kind: Calendar, name: C}, {kind: Calendar, name: c}]", "already defined at"),
         ("{kind: Calendar, name: C, holidays: Narnia}", "expected a country"),
         ("{kind: Calendar, name: C, holidays: DE-XX}", "expected a country"),
-        ("{kind: Calendar, name: C, holidays: [tomorrow]}", "expected a date"),
+        ("{kind: Calendar, name: C, holidays: [US, 2027-13-01]}", "expected a date"),
         ("{kind: Environment, name: E, timeZone: Mars/Olympus}", "not a time zone"),
         ("{kind: Environment, name: E, dayStartsAt: '24:00'}", "before 24:00"),
         ("{kind: Environment, name: E, maxRunningJobs: 0}", "maxRunningJobs"),

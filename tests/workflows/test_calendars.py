@@ -19,6 +19,10 @@ from workflows.rules.calendar_definition import CalendarDefinition
         ("ECB", "2027-03-29", False),
         ("DE-BY", "2027-01-06", False),
         ("DE", "2027-01-06", True),
+        ("de-by", "2027-01-06", False),
+        (["US", "ECB", "2027-02-02"], "2027-07-05", False),
+        (["US", "ECB", "2027-02-02"], "2027-03-29", False),
+        (["US", "ECB", "2027-02-02"], "2027-02-02", False),
     ],
 )
 def test_each_code_keeps_its_own_holidays(code, day, is_workday):
@@ -27,7 +31,7 @@ def test_each_code_keeps_its_own_holidays(code, day, is_workday):
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("NYCE", "NYSE"), ("us", "US"), ("DE-BYY", "DE-BY"), ("Germany", "DE")]
+    ("typed", "meant"), [("NYCE", "NYSE"), ("DE-BYY", "DE-BY"), ("Germany", "DE")]
 )
 def test_a_wrong_holiday_code_suggests_the_nearest(typed, meant):
     with pytest.raises(ValueError, match=f"'{typed}' is not a holiday code.*Did you mean '{meant}'"):

@@ -22,7 +22,7 @@ class CalendarForm(NamedForm):
         initial=WEEKDAYS[:5],
         widget=forms.CheckboxSelectMultiple({"class": "weekdays"}),
     )
-    holidays = _dates("Holidays", "A country (US), a region (DE-BY), a market (NYSE, FED, ECB), or dates.")
+    holidays = _dates("Holidays", "Countries (US), regions (DE-BY), markets (NYSE, FED, ECB) or dates.")
     dates = _dates("Further dates", "Such as 2027-12-24, separated by commas or spaces.")
     except_dates = _dates("Except", "Dates to take off the calendar.")
 
@@ -31,13 +31,11 @@ class CalendarForm(NamedForm):
         fields: list[str] = []
 
     def stored_document(self) -> dict[str, Any]:
-        return CalendarDefinition.model_validate(self.instance, from_attributes=True).model_dump(mode="json")
+        return self.instance.definition.model_dump(mode="json")
 
     def completed(self, typed: dict[str, Any]) -> dict[str, Any]:
-        holidays = typed.get("holidays", [])
-        is_code = holidays and not holidays[0][0].isdigit()
         excepted = typed.pop("except_dates", [])
-        return typed | {"holidays": " ".join(holidays) if is_code else holidays, "except": excepted}
+        return typed | {"except": excepted}
 
     def field_for(self, path: tuple[str | int, ...]) -> str | None:
         return "except_dates" if path[:1] == ("except",) else super().field_for(path)

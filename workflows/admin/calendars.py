@@ -27,10 +27,10 @@ class CalendarAdmin(GuardedAdmin):
         return ", ".join(day.capitalize() for day in calendar.workweek)
 
     def holidays_from(self, calendar: Calendar) -> str | None:
-        return calendar.holidays if isinstance(calendar.holidays, str) else None
+        return ", ".join(calendar.definition.holiday_codes) or None
 
     def listed_dates(self, calendar: Calendar) -> int:
-        return len(calendar.dates) + (0 if isinstance(calendar.holidays, str) else len(calendar.holidays))
+        return len(calendar.definition.listed_dates)
 
     def save_model(self, request: HttpRequest, obj: Calendar, form: Any, change: bool) -> None:
         obj.pk = define_calendar(form.definition, actor=request.user.get_username())[0].pk

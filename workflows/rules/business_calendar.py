@@ -17,12 +17,8 @@ class BusinessCalendar:
     def __init__(self, definition: CalendarDefinition) -> None:
         self.definition = definition
         self.workweek = frozenset(map(WEEKDAYS.index, definition.workweek))
-        self._code = definition.holidays if isinstance(definition.holidays, str) else None
         self._listed: dict[int, dict[date, str]] = {}
-        for day in (
-            *definition.dates,
-            *(() if isinstance(definition.holidays, str) else definition.holidays),
-        ):
+        for day in definition.listed_dates:
             self._listed.setdefault(day.year, {})[day] = ""
         self._excepted = frozenset(definition.except_dates)
         self._dates: dict[int, dict[date, str]] = {}
@@ -31,7 +27,9 @@ class BusinessCalendar:
     def dates_in(self, year: int) -> dict[date, str]:
         """The calendar's dates in order, each with its holiday's name if it has one."""
         if year not in self._dates:
-            named = self._listed.get(year, {}) | (holidays_in(self._code, year) if self._code else {})
+            named = dict(self._listed.get(year, {}))
+            for code in reversed(self.definition.holiday_codes):
+                named |= holidays_in(code, year)
             self._dates[year] = {day: named[day] for day in sorted(named) if day not in self._excepted}
         return self._dates[year]
 

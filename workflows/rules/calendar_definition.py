@@ -1,22 +1,37 @@
 """A calendar as a file states it."""
 
-from typing import Any
+from datetime import date
+from typing import Annotated
 
-from pydantic import Field, TypeAdapter, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from workflows.rules.document import Document
-from workflows.rules.holiday_codes import check_holiday_code
-from workflows.rules.values import Date, Name, Several, Weekday
+from workflows.rules.holiday_codes import read_holiday_code
+from workflows.rules.values import Date, Name, Several, Weekday, parse_date
 
-_DATES: TypeAdapter[Any] = TypeAdapter(Several[Date])
+
+def _is_date(holiday: str) -> bool:
+    return holiday[0].isdigit()
+
+
+def _code_or_date(typed: str) -> str:
+    return parse_date(typed).isoformat() if _is_date(typed) else read_holiday_code(typed)
 
 
 class CalendarDefinition(Document):
     name: Name
     workweek: Several[Weekday] = ("mon", "tue", "wed", "thu", "fri")
-    holidays: str | tuple[Date, ...] = ()
+    holidays: Several[Annotated[Name, AfterValidator(_code_or_date)]] = ()
     dates: Several[Date] = ()
     except_dates: Several[Date] = Field(default=(), alias="except")
+
+    @property
+    def holiday_codes(self) -> list[str]:
+        return [holiday for holiday in self.holidays if not _is_date(holiday)]
+
+    @property
+    def listed_dates(self) -> list[date]:
+        return [*self.dates, *map(date.fromisoformat, filter(_is_date, self.holidays))]
 
     @field_validator("workweek")
     @classmethod
@@ -24,11 +39,3 @@ class CalendarDefinition(Document):
         if not days:
             raise ValueError("needs at least one day")
         return days
-
-    @field_validator("holidays", mode="before")
-    @classmethod
-    def _read_holidays(cls, typed: Any) -> Any:
-        if not isinstance(typed, str) or typed[:1].isdigit():
-            return _DATES.validate_python(typed)
-        check_holiday_code(typed)
-        return typed

@@ -1,5 +1,6 @@
 """The holidays of a country, a region or a market. The library is slow to import, so it waits until needed."""
 
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -16,14 +17,16 @@ def holidays_in(code: str, year: int) -> dict[date, str]:
     return {day: name for day, name in _load(code, year).items() if day.year == year}
 
 
-def check_holiday_code(code: str) -> None:
-    try:
-        _load(code, None)
-    except NotImplementedError:
-        raise ValueError(
-            f"'{code}' is not a holiday code; expected a country (US), a region (DE-BY), "
-            f"a market (NYSE, FED, ECB) or dates.{_suggestion(code)}"
-        ) from None
+def read_holiday_code(typed: str) -> str:
+    # Not always capitals: some regions go by name, as `DE-Augsburg` does.
+    for code in (typed, typed.upper()):
+        with suppress(NotImplementedError):
+            _load(code, None)
+            return code
+    raise ValueError(
+        f"'{typed}' is not a holiday code; expected a country (US), a region (DE-BY), "
+        f"a market (NYSE, FED, ECB) or a date.{_suggestion(typed)}"
+    )
 
 
 def _load(code: str, year: int | None) -> "HolidayBase":

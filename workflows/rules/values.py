@@ -59,7 +59,7 @@ def since_schedule_midnight(time_of_day: timedelta, day_starts_at: timedelta) ->
     return time_of_day + timedelta(days=1) if time_of_day < day_starts_at else time_of_day
 
 
-def _iso_date(value: Any) -> date:
+def parse_date(value: Any) -> date:
     # pydantic would read a bare number as a Unix timestamp.
     try:
         return value if isinstance(value, date) else date.fromisoformat(value)
@@ -123,7 +123,7 @@ Count = Annotated[int, Field(ge=0, le=MAX_INTEGER)]
 PositiveCount = Annotated[int, Field(ge=1, le=MAX_INTEGER)]
 DayOffset = Annotated[int, Field(ge=-MAX_DURATION.days, le=MAX_DURATION.days)]
 
-Date = Annotated[date, BeforeValidator(_iso_date)]
+Date = Annotated[date, BeforeValidator(parse_date)]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Duration = Annotated[
     timedelta,

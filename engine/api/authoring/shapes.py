@@ -99,7 +99,7 @@ class Dates(RootModel[list[date]]):
 class Calendar(BaseModel):
     name: str
     workweek: list[str]
-    holidays: str | list[date]
+    holidays: list[str]
     dates: list[date]
     except_dates: list[date] = Field(alias="except")
 

@@ -44,9 +44,8 @@ def _year(text: str) -> int:
 def _listing(definitions: list[CalendarDefinition]) -> Table:
     table = Table("NAME", "WORK WEEK", "HOLIDAYS", "DATES", "EXCEPT", box=None, pad_edge=False)
     for each in definitions:
-        holidays = each.holidays if isinstance(each.holidays, str) else f"{len(each.holidays)} listed"
-        counts = str(len(each.dates)), str(len(each.except_dates))
-        table.add_row(Text(each.name), " ".join(each.workweek), holidays if each.holidays else "-", *counts)
+        counts = str(len(each.listed_dates)), str(len(each.except_dates))
+        table.add_row(Text(each.name), " ".join(each.workweek), " ".join(each.holiday_codes) or "-", *counts)
     return table
 
 
