@@ -10,14 +10,19 @@ from django.utils import timezone
 
 from deployments.models import Token
 from workflows.history import record
+from workflows.rules.errors import Invalid
+
+MAX_LABEL = 128
 
 
 @transaction.atomic
 def issue_token(user: User, *, actor: str, label: str = "", lasts: timedelta | None = None) -> str:
     """Returns the token itself, which cannot be read again."""
+    if len(label) > MAX_LABEL or not label.isprintable():
+        raise Invalid(f"A token's label is printable text of at most {MAX_LABEL} characters.")
     secret = f"nf_{secrets.token_urlsafe(32)}"
     expires_at = timezone.now() + lasts if lasts else None
-    token = Token.objects.create(user=user, digest=_digest(secret), label=label[:128], expires_at=expires_at)
+    token = Token.objects.create(user=user, digest=_digest(secret), label=label, expires_at=expires_at)
     record(
         actor,
         "create",

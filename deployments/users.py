@@ -1,7 +1,7 @@
 """Users and their roles."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -21,7 +21,7 @@ Roles = Iterable[tuple[str, Environment | None]]
 
 
 def find_user(name: str) -> User:
-    if user := User.objects.filter(username=name).first():
+    if name.isprintable() and (user := User.objects.filter(username=User.normalize_username(name)).first()):
         return user
     hint = did_you_mean(name, User.objects.values_list("username", flat=True))
     raise NotFound(f"There is no user '{name}'.{hint or ' Add one with `nestflow users add`.'}")
@@ -30,16 +30,17 @@ def find_user(name: str) -> User:
 @authoring()
 def add_user(name: str, roles: Roles, *, actor: str) -> tuple[User, str]:
     """Returns the user and their random password."""
-    if User.objects.filter(username__iexact=name).exists() or name.lower() in RESERVED:
-        raise Refusal(
-            f"The name '{name}' is taken. `nestflow users grant` gives a user another role.",
-            code="name_taken",
-        )
+    name = User.normalize_username(name)  # As the login form does, or they could never log in.
     user = User(username=name)
     try:
         user.clean_fields(exclude=["password"])
     except ValidationError as error:
         raise Invalid(f"'{name}' cannot be a user's name. {error.messages[0]}") from None
+    if User.objects.filter(username__iexact=name).exists() or name.lower() in RESERVED:
+        raise Refusal(
+            f"The name '{name}' is taken. `nestflow users grant` gives a user another role.",
+            code="name_taken",
+        )
     password = _give_password(user)
     record(actor, "create", "user", name)
     set_roles(user, roles, actor=actor)
@@ -58,6 +59,24 @@ def set_roles(user: User, roles: Roles, *, actor: str) -> None:
     )
     if (after := describe_roles(user)) != before:
         record(actor, "change", "role", user, before=before, after=after)
+
+
+@authoring()
+def grant_roles(user: User, roles: Roles, *, actor: str) -> None:
+    set_roles(user, [*_held(user), *roles], actor=actor)
+
+
+@authoring()
+def revoke_role(user: User, role: str, places: Collection[Environment | None], *, actor: str) -> None:
+    """With no places, wherever it is held. Taking nothing away is refused, so nobody believes it gone."""
+    held = _held(user)
+    taken = [(role, place) for place in places] or [each for each in held if each[0] == role]
+    if not taken or any(each not in held for each in taken):
+        raise NotFound(
+            f"'{user}' was not granted that, and holds: {', '.join(describe_roles(user)) or 'no role'}. "
+            "To narrow a role, revoke it whole and grant it where it is wanted."
+        )
+    set_roles(user, [each for each in held if each not in taken], actor=actor)
 
 
 @authoring()
@@ -85,6 +104,10 @@ def create_first_user() -> str | None:
 
 def describe_roles(user: User) -> list[str]:
     return sorted(map(str, Grant.objects.filter(user=user).select_related("environment")))
+
+
+def _held(user: User) -> list[tuple[str, Environment | None]]:
+    return [(grant.role, grant.environment) for grant in user.grants.select_related("environment")]
 
 
 def _give_password(user: User) -> str:

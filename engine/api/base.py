@@ -5,9 +5,11 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.request import Request
 
 from deployments.access import Policy
 from deployments.rules.access import Right
+from workflows.rules.errors import Invalid
 
 
 class ApiView(viewsets.GenericViewSet[Any]):
@@ -15,7 +17,30 @@ class ApiView(viewsets.GenericViewSet[Any]):
 
     right = Right.ADMINISTER
     rights: Mapping[str, Right] = {}
+    queries: Mapping[str, type["Input"]] = {}
+    filtered: tuple[str, ...] = ("list",)
     ordering: Any = "-pk"
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """An ignored `dry_run` would do the deed, and an ignored filter would match everything."""
+        super().initial(request, *args, **kwargs)
+        known = self._query_keys()
+        if self.action and (unknown := sorted(request.query_params.keys() - {*known, "format"})):
+            takes = ", ".join(known) or "no options"
+            raise Invalid(f"'{unknown[0]}' is not known in the query. This route takes {takes}.")
+
+    def _query_keys(self) -> list[str]:
+        keys = [*self.queries[self.action]().fields] if self.action in self.queries else []
+        if self.action in self.filtered and (filterset := getattr(self, "filterset_class", None)):
+            keys += filterset.base_filters
+        return [*keys, "cursor", "page_size"] if self.action == "list" else keys
+
+    @property
+    def query(self) -> dict[str, Any]:
+        """The options in the query, as the action's entry in `queries` reads them."""
+        given = self.queries[self.action](data=self.request.query_params.dict())
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
 
     @property
     def policy(self) -> Policy:

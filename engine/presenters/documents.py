@@ -1,5 +1,9 @@
 """The JSON of a run and of a job, which the commands and the API share."""
 
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,32 +12,86 @@ from engine.presenters.tree import RunTree, deleted_meanwhile, for_presenting
 from engine.presenters.waiting import Circumstances
 from engine.rules.actions import job_actions
 from engine.rules.warning import shows_warning
-from scheduling.messages import message_values
-from scheduling.models import Job, Run
+from scheduling.models import Job, Message, Run
 
 Document = dict[str, Any]
+
+KEYS_PER_QUERY = 30_000  # SQLite takes 32,766 parameters in a statement.
 
 
 def present_run(run: Run) -> Document:
     """The run as it is now, with its jobs and every run beneath them."""
     tree = RunTree(run)
-    return _run(tree.run, tree, Circumstances(run.environment_id))
-
-
-def present_runs(runs: QuerySet[Run]) -> list[Document]:
-    """Without their jobs."""
-    return [_summary(run) for run in for_presenting(runs)]
+    return _run(tree.run, tree, Outputs(_rows_of(tree.run, tree)), Circumstances(run.environment_id))
 
 
 def present_job(job: Job) -> Document:
     tree = RunTree(job.run)
     for current in tree.jobs_of(tree.run):
         if current.pk == job.pk:
-            return _job(current, tree, Circumstances(job.environment_id))
+            beneath = (row for nested in tree.runs_under(current) for row in _rows_of(nested, tree))
+            return _job(current, tree, Outputs([current, *beneath]), Circumstances(job.environment_id))
     raise deleted_meanwhile(job.run)
 
 
-def _summary(run: Any) -> Document:
+def present_runs(runs: QuerySet[Run]) -> list[Document]:
+    return list_runs(list(for_presenting(runs)))
+
+
+def list_runs(runs: Sequence[Run]) -> list[Document]:
+    """Without their jobs. The runs carry the annotations of `for_presenting`."""
+    outputs = Outputs(runs)
+    return [_run_facts(run, outputs) for run in runs]
+
+
+def list_jobs(jobs: Sequence[Job]) -> list[Document]:
+    """Without their nested runs, and each with the run that it is in."""
+    outputs, circumstances = Outputs(jobs), cache(Circumstances)
+    return [
+        _job_facts(job, outputs, circumstances(job.environment_id))
+        | {
+            "run": job.run.name,
+            "run_id": job.run_id,
+            "environment": job.run.environment.name,
+            "schedule_date": job.run.schedule_date,
+        }
+        for job in jobs
+    ]
+
+
+class Outputs:
+    """The messages of many runs and jobs, read together and not with a query for each."""
+
+    def __init__(self, rows: Iterable[Run | Job]) -> None:
+        keys = list({key for row in rows for key, *_ in row.output})
+        self._batches: dict[str, list[Any]] = defaultdict(list)
+        for first in range(0, len(keys), KEYS_PER_QUERY):
+            stored = Message.objects.filter(batch__in=keys[first : first + KEYS_PER_QUERY])
+            for key, text in stored.order_by("batch", "index").values_list("batch", "text"):
+                self._batches[key].append(json.loads(text))
+
+    def of(self, row: Run | Job) -> list[Any]:
+        return [value for key, *_ in row.output for value in self._batches[key]]
+
+
+def _rows_of(run: Run, tree: RunTree) -> Iterator[Run | Job]:
+    yield run
+    for job in tree.all_jobs(run):
+        yield job
+        yield from tree.runs_under(job)
+
+
+def _run(run: Run, tree: RunTree, outputs: Outputs, circumstances: Circumstances) -> Document:
+    jobs = [_job(job, tree, outputs, circumstances) for job in tree.jobs_of(run)]
+    return _run_facts(run, outputs) | {"jobs": jobs}
+
+
+def _job(job: Job, tree: RunTree, outputs: Outputs, circumstances: Circumstances) -> Document:
+    nested = [_run(run, tree, outputs, circumstances) for run in tree.runs_under(job)]
+    return _job_facts(job, outputs, circumstances) | {"nested_runs": nested}
+
+
+def _run_facts(run: Any, outputs: Outputs) -> Document:
     """`run` carries the annotations of `for_presenting`."""
     is_child = run.index > 0
     return {
@@ -49,17 +107,13 @@ def _summary(run: Any) -> Document:
         "depth": run.depth,
         "parent_job": run.parent_job_id,
         "labels": {"depth": run.depth, "parentExecutionId": run.parent_run_id} if is_child else {},
-        "results": message_values(run.output),
+        "results": outputs.of(run),
         "started_at": run.started_at,
         "finished_at": run.finished_at,
     }
 
 
-def _run(run: Run, tree: RunTree, circumstances: Circumstances) -> Document:
-    return _summary(run) | {"jobs": [_job(job, tree, circumstances) for job in tree.jobs_of(run)]}
-
-
-def _job(job: Job, tree: RunTree, circumstances: Circumstances) -> Document:
+def _job_facts(job: Job, outputs: Outputs, circumstances: Circumstances) -> Document:
     return {
         "id": job.pk,
         "name": job.name,
@@ -75,6 +129,5 @@ def _job(job: Job, tree: RunTree, circumstances: Circumstances) -> Document:
         "started_at": job.started_at,
         "finished_at": job.finished_at,
         "actions": job_actions(job.status),
-        "messages": message_values(job.output),
-        "nested_runs": [_run(nested, tree, circumstances) for nested in tree.runs_under(job)],
+        "messages": outputs.of(job),
     }

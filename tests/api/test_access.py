@@ -96,3 +96,29 @@ def test_an_unusable_body_gets_the_error_shape(api, body, status):
     response = api("operator").post("/api/v1/events/", body, content_type="application/json")
 
     assert (response.status_code, set(response.json()["error"])) == (status, {"code", "message"})
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (("users", "add", "new", "--role", "administrator", "--env", "default"), "cannot be limited"),
+        (("users", "grant", "ops", "--role", "viewer", "--env", "default"), "cannot be limited"),
+        (("users", "revoke", "ops", "--role", "operator", "--env", "default"), "holds: operator."),
+        (("users", "revoke", "ops", "--role", "builder"), "holds: operator."),
+        (("users", "add", "\N{FULLWIDTH LATIN SMALL LETTER O}ps", "--role", "viewer"), "is taken"),
+        (("users", "add", "\udcff", "--role", "viewer"), "cannot be a user's name"),
+        (("token", "\udcff"), "There is no user"),
+        (("token", "ops", "--label", "x" * 129), "128 characters"),
+        (("token", "ops", "--label", "\udcff"), "printable text"),
+    ],
+)
+def test_a_call_that_would_not_do_what_it_says_is_refused(cli, call, said):
+    cli("users", "add", "ops", "--role", "operator", "--env", "*")
+    entries = History.objects.count()
+
+    assert said in cli(*call, "--json").json["error"]["message"]
+    assert History.objects.count() == entries
+
+
+def test_the_reference_page_leads_to_the_login(db):
+    assert Client().get("/api/v1/docs/").url == "/login/?next=/api/v1/docs/"

@@ -76,11 +76,11 @@ def test_lists_trees_commands_and_the_schema_agree(night, run, api, cli):
     tree = get(viewer, f"runs/{run.pk}/")
     assert tree == cli("runs", "show", run.pk, "--json").json
     assert tree["jobs"][0]["messages"] == [{"id": 1}, None]
-    for path, beneath, summary, whole in [
-        ("runs", "jobs", shapes.RunSummary, shapes.RunTree),
-        ("jobs", "nested_runs", shapes.JobSummary, shapes.JobTree),
+    for path, query, beneath, summary, whole in [
+        ("runs", "?nested=true", "jobs", shapes.RunSummary, shapes.RunTree),
+        ("jobs", "", "nested_runs", shapes.JobSummary, shapes.JobTree),
     ]:
-        for row in get(viewer, f"{path}/?nested=true")["results"]:
+        for row in get(viewer, f"{path}/{query}")["results"]:
             alone = get(viewer, f"{path}/{row['id']}/")
             assert (row.keys(), alone.keys()) == (summary().fields.keys(), whole().fields.keys())
             del alone[beneath]
@@ -99,8 +99,8 @@ def test_lists_make_no_more_queries_as_they_grow(night, api):
         night.finish("Top/Inner/Load", emits=[day])
         night.add_agent(f"agent{day}")
         with CaptureQueriesContext(connection) as queries:
-            for path in ("runs", "jobs", "builds", "events", "agents", "history"):
-                assert len(get(operator, f"{path}/?nested=true")["results"]) >= day
+            for path in ("runs/?nested=true", "jobs/", "builds/", "events/", "agents/", "history/"):
+                assert len(get(operator, path)["results"]) >= day
         return len(queries)
 
     assert len({queries_after_another_run(day) for day in (1, 2, 3)}) == 1
@@ -223,3 +223,14 @@ def test_the_history_is_filtered_by_day_and_exported_as_text(night, api):
     export = viewer.get("/api/v1/history/csv/?actor=ops&until=2026-09-11", HTTP_ACCEPT="text/csv")
     assert [row["reason"] for row in csv.DictReader(export.getvalue().decode().splitlines())] == ["'=1+1"]
     assert viewer.get("/api/v1/history/csv/?from=2026-09-12&until=2026-09-11").status_code == 400
+
+
+def test_a_tree_reads_all_its_messages_in_one_query(night, run, api):
+    night.finish("Top/First", emits=[1])
+    night.finish("Top/Inner/Load", emits=[2])
+    viewer = api("viewer")
+    with CaptureQueriesContext(connection) as queries:
+        tree = get(viewer, f"runs/{run.pk}/")
+
+    assert tree["jobs"][1]["nested_runs"][0]["jobs"][0]["messages"] == [2]
+    assert sum("scheduling_message" in query["sql"] for query in queries) == 1

@@ -7,16 +7,20 @@ from rich.table import Table
 
 from config import command
 from deployments.environments import find_environment
-from deployments.rules.access import ROLES
+from deployments.models import Environment
+from deployments.rules.access import PER_ENVIRONMENT, ROLES
+from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT
 from deployments.users import (
     Roles,
     add_user,
     describe_roles,
     find_user,
+    grant_roles,
     remove_user,
     reset_password,
-    set_roles,
+    revoke_role,
 )
+from workflows.rules.errors import Invalid
 
 
 class Command(command.Command):
@@ -49,17 +53,12 @@ class Command(command.Command):
 
     def grant(self, *, name: str, **options: Any) -> None:
         user = find_user(name)
-        set_roles(user, [*_held(user), *_roles(options)], actor=self.actor)
+        grant_roles(user, _roles(options), actor=self.actor)
         self._show(user)
 
     def revoke(self, *, name: str, role: str, env: list[str] | None, **_: Any) -> None:
         user = find_user(name)
-        taken = (
-            list(_roles({"role": role, "env": env}))
-            if env
-            else [each for each in _held(user) if each[0] == role]
-        )
-        set_roles(user, [each for each in _held(user) if each not in taken], actor=self.actor)
+        revoke_role(user, role, _places(role, env) if env else [], actor=self.actor)
         self._show(user)
 
     def password(self, *, name: str, **_: Any) -> None:
@@ -86,14 +85,15 @@ def _add_role(parser: ArgumentParser) -> None:
 
 
 def _roles(options: dict[str, Any]) -> Roles:
-    return [
-        (options["role"], None if name == "*" else find_environment(name))
-        for name in options["env"] or ["default"]
-    ]
+    return [(options["role"], place) for place in _places(options["role"], options["env"])]
 
 
-def _held(user: User) -> Roles:
-    return [(grant.role, grant.environment) for grant in user.grants.all()]
+def _places(role: str, names: list[str] | None) -> list[Environment | None]:
+    if role in PER_ENVIRONMENT:
+        return [None if name == "*" else find_environment(name) for name in names or [DEFAULT_ENVIRONMENT]]
+    if set(names or ()) - {"*"}:
+        raise Invalid(f"The {role} role holds in every environment and cannot be limited. Leave out --env.")
+    return [None]
 
 
 def _document(user: User) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from deployments.rules.access import Right
 from engine.api.authoring import shapes
 from engine.api.authoring.reading import FILE_BODY, FILE_PARSERS, documents_in
 from engine.api.base import ApiView, Input
-from engine.api.operations.collection import checked
 from engine.apply import apply_sources
 
 
@@ -27,11 +26,11 @@ class ApplyOptions(CommitOptions):
 
 class Apply(ApiView):
     right = Right.BUILD
+    queries = {"create": ApplyOptions}
     parser_classes = FILE_PARSERS
 
     @extend_schema(parameters=[ApplyOptions], request=FILE_BODY, responses=shapes.Applied)
     def create(self, request: Request) -> Response:
         """Store a definition file, all or nothing, with a new version of each workflow that changed."""
-        options = checked(ApplyOptions, request.query_params.dict())
-        report = apply_sources(*documents_in(request), actor=self.actor, policy=self.policy, **options)
+        report = apply_sources(*documents_in(request), actor=self.actor, policy=self.policy, **self.query)
         return Response(asdict(report))

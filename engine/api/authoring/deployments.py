@@ -26,7 +26,7 @@ from deployments.undeploy import undeploy
 from engine.api.authoring import shapes
 from engine.api.authoring.reading import Dated
 from engine.api.base import ApiView
-from engine.api.operations.collection import NameFilter, checked
+from engine.api.operations.collection import FlagFilter, NameFilter, checked
 from engine.presenters.deployments import present_change, present_deployment
 from scheduling.stale_runs import rebuild, stale_runs
 from workflows.locking import authoring
@@ -39,7 +39,7 @@ class DeploymentFilter(filters.FilterSet):
     workflow = NameFilter("workflow__name_key")
     workflow_id = filters.UUIDFilter()
     environment = NameFilter("environment__name_key")
-    active = filters.BooleanFilter()
+    active = FlagFilter()
 
 
 class Undeploy(Dated):

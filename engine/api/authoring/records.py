@@ -19,7 +19,7 @@ from deployments.rules.environment_definition import EnvironmentDefinition
 from engine.api.authoring import shapes
 from engine.api.authoring.reading import DOCUMENT_BODY, FILE_PARSERS, document_in
 from engine.api.base import ApiView, Input
-from engine.api.operations.collection import NameFilter, checked
+from engine.api.operations.collection import NameFilter
 from engine.apply import apply_sources
 from scheduling.delete_environment import delete_environment
 from workflows.calendars import load_calendars
@@ -88,8 +88,6 @@ class Records(ApiView):
         raise NotFound(f"There is no {self.kind.lower()} '{name}'.")
 
     def store(self, source: Source) -> dict[str, Any]:
-        if self.request.query_params:  # Ignoring `dry_run` would store what was only meant to be checked.
-            raise Invalid("This route takes no options. Send the document to apply/, which does.")
         apply_sources([source], actor=self.actor, policy=self.policy)
         return self.present(self.find(source.data["name"]))
 
@@ -115,6 +113,7 @@ class Calendars(Records):
     kind = "Calendar"
     right = Right.BUILD
     queryset = Calendar.objects.all()
+    queries = {"dates": YearOptions}
 
     def present(self, record: Calendar) -> dict[str, Any]:
         definition = CalendarDefinition.model_validate(record, from_attributes=True)
@@ -127,7 +126,7 @@ class Calendars(Records):
     @action(detail=True)
     def dates(self, request: Request, name: str) -> Response:
         """The dates on the calendar in one year, by default this one."""
-        year = checked(YearOptions, request.query_params.dict()).get("year", timezone.now().year)
+        year = self.query.get("year", timezone.now().year)
         return Response([*load_calendars().named(name).dates_in(year)])
 
 

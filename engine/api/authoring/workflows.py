@@ -26,7 +26,7 @@ from engine.api.authoring.reading import (
     document_in,
 )
 from engine.api.base import ApiView, Input
-from engine.api.operations.collection import NameFilter, checked
+from engine.api.operations.collection import FlagFilter, NameFilter, checked
 from engine.api.wire import JsonParser
 from engine.apply import apply_sources
 from engine.presenters.workflows import present_workflow, with_summary
@@ -50,7 +50,7 @@ WORKFLOW_ID = OpenApiParameter("id", str, "path", description="The workflow's UU
 class WorkflowFilter(filters.FilterSet):
     name = NameFilter("name_key")
     search = NameFilter("name_key", "contains", help_text="Part of the name.")
-    sub_workflow = filters.BooleanFilter()
+    sub_workflow = FlagFilter()
     environment = filters.CharFilter(method="deployed_in", help_text="Where it has an active deployment.")
 
     def deployed_in(self, workflows: Any, _: str, name: str) -> Any:
@@ -76,6 +76,12 @@ class Workflows(ApiView):
     queryset = with_summary(Workflow.objects.all())
     filterset_class = WorkflowFilter
     ordering = ("name_key", "name")
+    queries = {
+        "create": CommitOptions,
+        "update": CommitOptions,
+        "compare": CompareOptions,
+        "forecast": ForecastOptions,
+    }
     lookup_field = "id"
     parser_classes = FILE_PARSERS
 
@@ -146,21 +152,20 @@ class Workflows(ApiView):
     @action(detail=True)
     def compare(self, request: Request, id: str) -> Response:
         """A unified diff of two versions."""
-        versions = checked(CompareOptions, request.query_params.dict())
-        return Response({"diff": compare(find_workflow(id), **versions)})
+        return Response({"diff": compare(find_workflow(id), **self.query)})
 
     @extend_schema(parameters=[WORKFLOW_ID, ForecastOptions], responses=shapes.Forecast)
     @action(detail=True)
     def forecast(self, request: Request, id: str) -> Response:
         """What would be built on each date: by default from today, for 30 days more."""
-        asked = checked(ForecastOptions, request.query_params.dict())
+        asked = self.query
         workflow, environment = find_workflow(id), find_environment(asked["environment"])
         first = asked["first"] or environment.today(timezone.now())
         last = asked["last"] or min(first, LATEST_DATE - MONTH) + MONTH
         return Response([day.document() for day in forecast(workflow, environment, first, last)])
 
     def _commit(self, source: Source) -> dict[str, Any]:
-        options = checked(CommitOptions, self.request.query_params.dict())
+        options = self.query
         dry_run = options.pop("dry_run")  # Rolled back here, once the answer has been read.
         report = apply_sources([source], actor=self.actor, policy=self.policy, **options)
         [applied] = report.workflows

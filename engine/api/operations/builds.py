@@ -1,4 +1,5 @@
 import json
+from typing import Any
 
 import django_filters as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -27,6 +28,13 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
+class PropertyValue(s.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        if isinstance(data, float):  # Parsing has already made 1.1 of 1.10.
+            raise s.ValidationError("A value is text. Put this number in quotes, to keep its digits.")
+        return super().to_internal_value(data)
+
+
 class NewBuild(Forceful):
     workflow = s.CharField(help_text="Its name or id.")
     environment = s.CharField(default=DEFAULT_ENVIRONMENT)
@@ -37,7 +45,7 @@ class NewBuild(Forceful):
     hold = s.BooleanField(required=False)
     instance = s.CharField(required=False, allow_null=True)
     properties = s.DictField(
-        child=s.CharField(allow_blank=True, trim_whitespace=False),
+        child=PropertyValue(allow_blank=True, trim_whitespace=False),
         required=False,
         help_text="Only those that the workflow declares.",
     )

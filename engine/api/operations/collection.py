@@ -51,6 +51,22 @@ class IdFilter(filters.Filter):
         super().__init__(field_name, min_value=0, max_value=BigIntegerField.MAX_BIGINT)
 
 
+@extend_schema_field(bool)
+class FlagFilter(filters.TypedChoiceFilter):
+    """The stock filter reads a word that it does not know as no filter at all."""
+
+    WORDS = {"true": True, "True": True, "1": True, "false": False, "False": False, "0": False}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            choices=lambda: [(word, word) for word in self.WORDS],
+            coerce=self.WORDS.get,
+            empty_value=None,
+            error_messages={"invalid_choice": "Write true or false."},
+            **options,
+        )
+
+
 def any_of(values: Any) -> filters.MultipleChoiceFilter:
     """Repeat the parameter to match several values."""
     return filters.MultipleChoiceFilter(

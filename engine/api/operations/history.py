@@ -59,6 +59,7 @@ class HistoryEntries(Collection):
     queryset = History.objects.all()
     serializer_class = HistoryEntry
     filterset_class = HistoryFilter
+    filtered = ("list", "csv")
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # A client that accepts only CSV is still refused in JSON.

@@ -12,10 +12,9 @@ from engine.actions.jobs import act_on_job
 from engine.api.operations.attempts import JobAttempt, JobLog, LogQuery, present_attempt, present_log
 from engine.api.operations.collection import Collection, IdFilter, NameFilter, any_of, checked
 from engine.api.operations.instructions import Forceful, JobRestart, JobSkip, Reasoned, with_actions
-from engine.api.operations.listings import list_jobs
 from engine.api.operations.shapes import JobSummary, JobTree
 from engine.logs import started_attempts
-from engine.presenters.documents import Document, present_job
+from engine.presenters.documents import Document, list_jobs, present_job
 from engine.rules.actions import JOB_ACTIONS
 from scheduling.models import Job
 from scheduling.rules.statuses import JobStatus, Late
@@ -49,6 +48,7 @@ class Jobs(Collection):
     filterset_class = JobFilter
     right = Right.OPERATE
     rights = {"partial_update": Right.BUILD}
+    queries = {"logs": LogQuery}
 
     def list(self, request: Request) -> Response:
         """Jobs at every level, newest first, without their nested runs."""
@@ -72,7 +72,7 @@ class Jobs(Collection):
     @action(detail=True)
     def logs(self, request: Request, pk: str) -> Response:
         """What an attempt printed. To follow it, pass each answer's `end` as `after` until `finished`."""
-        return Response(present_log(self.row("job"), **checked(LogQuery, request.query_params)))
+        return Response(present_log(self.row("job"), **self.query))
 
     @extend_schema(responses=JobAttempt(many=True), filters=False)
     @action(detail=True, pagination_class=None)

@@ -9,11 +9,10 @@ from rest_framework.response import Response
 from deployments.rules.access import Right
 from engine.actions.instruction import Instruction
 from engine.actions.runs import act_on_run
-from engine.api.operations.collection import Collection, IdFilter, NameFilter, any_of, checked
+from engine.api.operations.collection import Collection, FlagFilter, IdFilter, NameFilter, any_of, checked
 from engine.api.operations.instructions import Forceful, Reasoned, RunCancellation, with_actions
-from engine.api.operations.listings import list_runs
 from engine.api.operations.shapes import Report, RunSummary, RunTree
-from engine.presenters.documents import Document, present_run
+from engine.presenters.documents import Document, list_runs, present_run
 from engine.presenters.tree import for_presenting
 from engine.rules.actions import RUN_ACTIONS
 from scheduling.delete import delete_run
@@ -35,7 +34,7 @@ class RunFilter(filters.FilterSet):
     schedule_date_until = filters.DateFilter("schedule_date", "lte")
     status = any_of(RunStatus)
     parent_job = IdFilter("parent_job_id")
-    nested = filters.BooleanFilter(method=lambda runs, *_: runs, help_text="Include nested runs.")
+    nested = FlagFilter(method=lambda runs, *_: runs, help_text="Include nested runs.")
 
     def filter_queryset(self, queryset: Any) -> Any:
         asked = self.form.cleaned_data
