@@ -54,8 +54,19 @@ def test_a_leaf_is_reached_from_home_and_restarted_and_the_tree_heals(site):
 
     page.get_by_role("link", name="Attempt 1").click()
     expect(log).not_to_contain_text("loaded")
+    page.keyboard.press("Escape")
+    expect(page.locator(".node-name")).to_be_focused()
     page.get_by_label("Hierarchy").get_by_role("link", name="Close").click()
     expect(page.locator(".node .badge")).to_have_text(["Finished OK"] * 2)
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    site.open("/runs/1/")
+    for card in page.locator(".node").all():
+        expect(card).to_be_in_viewport(ratio=1)
+    first, second = (card.bounding_box() for card in page.locator(".node").all())
+    assert second["y"] > first["y"] + first["height"]
+    site.open("/history/")
+    expect(page.get_by_role("link", name="History")).to_be_in_viewport(ratio=0.9)
 
     assert site.errors == []
     site.server.stop()
@@ -89,3 +100,10 @@ def test_a_marker_explains_itself_and_goes_when_the_selection_is_skipped(site):
 
     expect(page.locator(".job-list .badge")).to_have_text(["To be skipped"] * 2)
     expect(page.locator(".marker")).to_have_count(0)
+
+    site.apply("{kind: Environment, name: other}", deploy=None)
+    site.open("/")
+    page.request.get(f"{site.address}/?env=other")  # As a second tab would.
+    with page.expect_response(lambda answer: answer.request.headers.get("hx-target") == "tonight") as refresh:
+        page.evaluate("htmx.trigger(document.body, 'done')")
+    assert "2999" in refresh.value.text()

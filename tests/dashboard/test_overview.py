@@ -4,12 +4,13 @@ from datetime import date
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from django.utils.html import strip_tags
 
 from deployments.environments import find_environment
 from deployments.models import Grant
 from engine.dashboard.overview import tree_rows
-from scheduling.models import QueuedBuild, Run
+from scheduling.models import NightlyBuild, QueuedBuild, Run
 from workflows.lookup import find_workflow
 
 HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/processes/"}
@@ -71,6 +72,26 @@ def test_home_still_shows_the_failure_of_an_earlier_date_but_not_an_allowed_one(
     assert concerns(browser) == {"failed": ["Load"]}
 
 
+def test_a_failure_too_old_for_home_is_counted_there_and_listed_in_processes(browser, night):
+    night.start(TREE, on=date(2026, 8, 1))
+    night.run_all(failing=["Top/RunLeaf/Load"])
+    assert concerns(browser) == {}
+    assert "1 failed run is more than 14 days old" in words(browser.get("/"))
+    assert listed(browser, status="failed") == ["Top"]
+
+
+def test_home_says_what_the_nightly_build_could_not_build(browser, night):
+    night.start(TREE)
+    assert "could not build" not in words(browser.get("/"))
+    failed = [{"name": "Payroll", "reason": f"For 2026-09-{day}: no calendar"} for day in (11, 12)]
+    NightlyBuild.objects.update_or_create(
+        environment=find_environment(),
+        date=date(2026, 9, 11),
+        defaults={"report": {"failed": failed}, "finished_at": timezone.now()},
+    )
+    assert "nightly build could not build Payroll. See why" in words(browser.get("/"))
+
+
 def test_home_shows_what_is_late_held_and_warned(browser, night):
     night.start("{name: Slow, jobs: [{name: Stuck, command: x}]}")
     night.start(EMPTY, on=LATER, hold=True)
@@ -107,6 +128,7 @@ def test_the_banner_stands_alone_until_expanding_fills_every_container(browser, 
     page = words(browser.get("/processes/"))
     assert "Scheduled. 2 container jobs have no sub-schedule to run: Top → A → Absent" in page
     assert "Scheduled Top" not in page
+    assert f"Top for {LATER}" in page
     expand = f"/schedule/builds/{QueuedBuild.objects.get().pk}/expand/"
     night.apply("{name: Absent, jobs: [{name: Work, noop: true}]}")
     browser.post(expand, headers=HTMX)

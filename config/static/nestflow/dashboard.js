@@ -7,6 +7,11 @@ Idiomorph.defaults.ignoreActiveValue = true;
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) =>
   !(name === "open" || (name === "checked" && element.matches("[data-keep]")));
 
+// On a phone the menu is one row, wider than the screen.
+const menu = document.querySelector(".side nav");
+const here = menu.querySelector("[aria-current]");
+if (here) menu.scrollLeft = here.offsetLeft - (menu.clientWidth - here.offsetWidth) / 2;
+
 function showOffline(offline) {
   document.body.classList.toggle("offline", offline);
   document.getElementById("offline").hidden = !offline;

@@ -1,10 +1,12 @@
-// <nf-graph> lays its children out from left to right, with pan and zoom. Each child is a card that the
-// server drew, with `data-id` and `data-after="id id:failure id:any"`. Positions and edges live in the shadow
-// tree, so the cards can be refreshed in place. A click on an edge fires `edge`, with {from, to}.
+// <nf-graph> lays its children out from left to right, or downwards on a phone, with pan and zoom. Each child is
+// a card that the server drew, with `data-id` and `data-after="id id:failure id:any"`. Positions and edges live in
+// the shadow tree, so the cards can be refreshed in place. A click on an edge fires `edge`, with {from, to}.
 
 const SVG = "http://www.w3.org/2000/svg";
 const [SMALLEST, READABLE, LARGEST] = [0.05, 0.6, 1.6];
 const [GAP, MARGIN, DRAG_THRESHOLD] = [18, 28, 4];
+const MANY_CARDS = 100;
+const PHONE = matchMedia("(max-width: 600px)");
 
 const FRAME = `
   <style>
@@ -51,17 +53,22 @@ function edgesOf(cards) {
   );
 }
 
-// Joined cards go to dagre. The rest go in a grid beneath, where a single column would be unreadably long.
-function arrange(cards, edges) {
+// Joined cards go to dagre. The rest go in a grid beneath, two cards wide at most on a phone.
+function arrange(cards, edges, downwards) {
   const joined = new Set(edges.flatMap(({ from, to }) => [from, to]));
   const boxes = new Map(cards.map((card) => [card.dataset.id, { width: card.offsetWidth, height: card.offsetHeight }]));
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: GAP, ranksep: 56 });
+  const graph = new dagre.graphlib.Graph().setGraph({
+    rankdir: downwards ? "TB" : "LR",
+    nodesep: GAP,
+    ranksep: downwards ? 36 : 56,
+    ranker: joined.size > MANY_CARDS ? "tight-tree" : "network-simplex", // The tidier one is slow on a large graph.
+  });
   for (const [id, box] of boxes) if (joined.has(id)) graph.setNode(id, box);
   for (const edge of edges) graph.setEdge(edge.from, edge.to, {});
   if (joined.size) dagre.layout(graph);
 
   const loose = [...boxes].filter(([id]) => !joined.has(id)).map(([, box]) => box);
-  const columns = Math.ceil(Math.sqrt(loose.length / 1.5));
+  const columns = Math.min(Math.ceil(Math.sqrt(loose.length / 1.5)), downwards ? 2 : Infinity);
   const rowHeight = Math.max(...loose.map((box) => box.height)) + GAP;
   const top = joined.size ? graph.graph().height + 2 * GAP : 0;
   loose.forEach((box, index) => {
@@ -71,14 +78,15 @@ function arrange(cards, edges) {
   return { boxes, bends: ({ from, to }) => graph.edge(from, to).points.slice(2, -2) };
 }
 
-function curve(from, to, bends) {
-  const points = [{ x: from.x + from.width / 2, y: from.y }, ...bends, { x: to.x - to.width / 2, y: to.y }];
+function curve(from, to, bends, downwards) {
+  const side = ({ x, y, width, height }, sign) => (downwards ? { x, y: y + (sign * height) / 2 } : { x: x + (sign * width) / 2, y });
+  const points = [side(from, 1), ...bends, side(to, -1)];
   return points
     .map(({ x, y }, index) => {
       if (index === 0) return `M${x} ${y}`;
       const before = points[index - 1];
-      const middle = (before.x + x) / 2;
-      return `C${middle} ${before.y} ${middle} ${y} ${x} ${y}`;
+      const [midX, midY] = [(before.x + x) / 2, (before.y + y) / 2];
+      return downwards ? `C${before.x} ${midY} ${x} ${midY} ${x} ${y}` : `C${midX} ${before.y} ${midX} ${y} ${x} ${y}`;
     })
     .join("");
 }
@@ -122,15 +130,16 @@ class Graph extends HTMLElement {
 
   #layOut() {
     const cards = [...this.querySelectorAll(":scope > [data-id]")];
-    const shape = cards.map((card) => `${card.dataset.id}<${card.dataset.after}@${card.offsetHeight}`).join();
+    const downwards = PHONE.matches && !this.hasAttribute("editable"); // An editor's handles are at the cards' sides.
+    const shape = downwards + cards.map((card) => `${card.dataset.id}<${card.dataset.after}@${card.offsetHeight}`).join();
     if (shape === this.#shape || !this.clientWidth) return;
     this.#shape = shape;
     const edges = edgesOf(cards);
-    const { boxes, bends } = arrange(cards, edges);
+    const { boxes, bends } = arrange(cards, edges, downwards);
     this.#part("places").textContent = [...boxes]
       .map(([id, box]) => `::slotted([data-id="${CSS.escape(id)}"]) { translate: ${box.x - box.width / 2}px ${box.y - box.height / 2}px }`)
       .join("\n");
-    this.#part("edges").replaceChildren(...edges.map((edge) => this.#draw(edge, curve(boxes.get(edge.from), boxes.get(edge.to), bends(edge)))));
+    this.#part("edges").replaceChildren(...edges.map((edge) => this.#draw(edge, curve(boxes.get(edge.from), boxes.get(edge.to), bends(edge), downwards))));
     this.#size = {
       width: Math.max(1, ...[...boxes.values()].map((box) => box.x + box.width / 2)),
       height: Math.max(1, ...[...boxes.values()].map((box) => box.y + box.height / 2)),

@@ -22,6 +22,10 @@ function followPanel() {
     // After the frame in which the diagram makes room for the panel.
     requestAnimationFrame(() => setTimeout(() => card?.closest("nf-graph")?.reveal(card)));
   }
+  // The keyboard goes on from the job whose panel has closed, not from the top of the page.
+  if (!panel && shownPanel && document.activeElement === document.body) {
+    run.querySelector(`#run-jobs a[href$="job=${shownPanel.replace("panel-", "")}"]`)?.focus();
+  }
   shownPanel = panel?.id;
 }
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from deployments.models import Environment
 from engine.dashboard.overview.concerns import concerns
-from engine.dashboard.overview.tonight import current_runs
+from engine.dashboard.overview.tonight import LOOK_BACK, current_runs, older_failures
 from engine.dashboard.pages import environment_in_view, page, show
-from scheduling.models import Agent
+from scheduling.models import Agent, NightlyBuild
 from scheduling.rules.statuses import RunStatus
 
 MOST_DATES = 14
@@ -23,6 +23,9 @@ def home(request: HttpRequest) -> HttpResponse:
     environment, now = environment_in_view(request), timezone.now()
     found, dates = concerns(environment), _progress(environment)
     agents = [agent for agent in Agent.objects.all() if agent.serves_environment(environment.name)]
+    nightly = NightlyBuild.objects.filter(environment=environment, date=environment.today(now)).first()
+    # The count reads every past run, so the quick refresh of the rest of the page leaves it out.
+    counts_older = request.headers.get("HX-Target") != "tonight"
     return show(
         request,
         "overview/home.html",
@@ -30,6 +33,9 @@ def home(request: HttpRequest) -> HttpResponse:
         section="home",
         concerns=found,
         pressing=[concern for concern in found if concern.total],
+        unbuilt=sorted({each["name"] for each in nightly.report.get("failed", [])}) if nightly else [],
+        older_failures=older_failures(environment) if counts_older else 0,
+        look_back=LOOK_BACK,
         dates=dates[:MOST_DATES],
         more_dates=len(dates[MOST_DATES:]),
         live_agents=[agent for agent in agents if agent.is_alive(now)],

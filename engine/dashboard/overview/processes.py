@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from deployments.models import Environment
 from engine.dashboard.overview.banner import builds_to_report
-from engine.dashboard.overview.tonight import current_runs
+from engine.dashboard.overview.tonight import current_runs, failed_runs
 from engine.dashboard.overview.tree_rows import tree_rows
 from engine.dashboard.pages import environment_in_view, page, show
 from scheduling.models import Job, Run
@@ -34,9 +34,9 @@ class Filters(forms.Form):
 def processes(request: HttpRequest) -> HttpResponse:
     environment, filters = environment_in_view(request), Filters(request.GET)
     runs = _matching(environment, filters) if filters.is_valid() else Run.objects.none()
-    shown = Paginator(runs.order_by("schedule_date", "name", "pk"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    # Failures reach back without limit, so the latest lead.
+    by_date = "-schedule_date" if filters.cleaned_data.get("status") == "failed" else "schedule_date"
+    shown = Paginator(runs.order_by(by_date, "name", "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
     # Rows start closed, or with `all` open; `toggled` names those that are the other way.
     all_open, toggled = "all" in request.GET, set(request.GET.get("toggled", "").split())
     rows = tree_rows(shown, lambda key: (key in toggled) != all_open)
@@ -64,6 +64,8 @@ def _matching(environment: Environment, filters: Filters) -> QuerySet[Run]:
     asked = filters.cleaned_data
     if asked["date"]:
         runs = Run.objects.filter(environment=environment, schedule_date=asked["date"], parent_job=None)
+    elif asked["status"] == "failed":
+        runs = failed_runs(environment)
     else:
         runs = current_runs(environment)
     if asked["status"]:

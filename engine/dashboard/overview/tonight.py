@@ -18,12 +18,26 @@ def unfinished_runs(environment: Environment) -> QuerySet[Run]:
 
 
 def runs_of_open_dates(environment: Environment) -> QuerySet[Run]:
-    """Those of the last days, of days to come, and of any older date that has not finished."""
+    return Run.objects.filter(environment=environment, schedule_date__in=_open_dates(environment))
+
+
+def _open_dates(environment: Environment) -> set[date]:
+    """The last days, the days to come, and any older date that has not finished."""
     since = environment.today(timezone.now()) - LOOK_BACK
     runs = Run.objects.filter(environment=environment)
     dates: set[date] = set(unfinished_runs(environment).values_list("schedule_date", flat=True).distinct())
     dates |= set(runs.filter(schedule_date__gte=since).values_list("schedule_date", flat=True).distinct())
-    return runs.filter(schedule_date__in=dates)
+    return dates
+
+
+def failed_runs(environment: Environment) -> QuerySet[Run]:
+    """The tops of the trees that stand failed, however old."""
+    return Run.objects.filter(environment=environment, depth=0, status=RunStatus.FAILED)
+
+
+def older_failures(environment: Environment) -> int:
+    """How many of them lie before the open dates."""
+    return failed_runs(environment).exclude(schedule_date__in=_open_dates(environment)).count()
 
 
 def current_runs(environment: Environment) -> QuerySet[Run]:
