@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import time_machine
 from django.conf import settings
@@ -43,24 +45,45 @@ def cli(db, capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Migrating takes seconds, so it is done once for each stack, and copied."""
+    with Installation(tmp_path_factory.mktemp("migrated")) as installation:
+        installation.json("runs", "list")
+    return installation.home
+
+
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory, postgres_server):
+    url = postgres_server.create_database()
+    with Installation(tmp_path_factory.mktemp("migrated"), DATABASE_URL=url) as installation:
+        migration = installation.run("migrate")
+        assert migration.status == 0, str(migration)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def embedded(tmp_path):
+def unused(tmp_path):
     """An installation on an empty data folder."""
     with Installation(tmp_path / "embedded") as installation:
         yield installation
 
 
 @pytest.fixture
-def production(tmp_path, postgres_server):
+def embedded(unused, migrated_home):
+    """An installation on a new, migrated SQLite database."""
+    shutil.copytree(migrated_home, unused.home)
+    return unused
+
+
+@pytest.fixture
+def production(tmp_path, postgres_server, migrated_database):
     """An installation on a new, migrated PostgreSQL database and a Redis of its own."""
+    url = postgres_server.create_database(template=migrated_database)
     with (
         RedisServer() as redis,
-        Installation(
-            tmp_path / "production", DATABASE_URL=postgres_server.create_database(), BROKER_URL=redis.url()
-        ) as installation,
+        Installation(tmp_path / "production", DATABASE_URL=url, BROKER_URL=redis.url()) as installation,
     ):
-        migration = installation.run("migrate")
-        assert migration.status == 0, str(migration)
         yield installation
 
 

@@ -28,30 +28,30 @@ def test_an_unknown_command_is_a_wrong_call_that_names_the_nearest(cli):
     assert (outcome.status, outcome.stderr) == (2, "Unknown command 'aply'. Did you mean 'apply'?\n")
 
 
-def test_commands_that_start_together_share_one_new_database(embedded):
-    commands = [embedded.start("runs", "list", "--json") for _ in range(4)]
+def test_commands_that_start_together_share_one_new_database(unused):
+    commands = [unused.start("runs", "list", "--json") for _ in range(4)]
 
     assert [(outcome.stdout, outcome.stderr) for outcome in (each.wait() for each in commands)] == [
         ("[]\n", "")
     ] * 4
 
 
-def test_postgres_is_migrated_only_when_asked(embedded, postgres_server):
-    embedded.configure(DATABASE_URL=postgres_server.create_database())
+def test_postgres_is_migrated_only_when_asked(unused, postgres_server):
+    unused.configure(DATABASE_URL=postgres_server.create_database())
 
-    refused = embedded.run("runs", "list")
-    embedded.run("migrate")
+    refused = unused.run("runs", "list")
+    unused.run("migrate")
 
     assert refused.status == 1
     assert refused.stderr.endswith("Run `nestflow migrate`.\n")
-    assert embedded.json("runs", "list") == []
+    assert unused.json("runs", "list") == []
 
 
 @pytest.mark.parametrize("command", [["runs", "list"], ["migrate"]])
-def test_an_unreachable_database_is_a_refusal_that_keeps_the_password(embedded, command):
-    embedded.configure(DATABASE_URL=f"postgres://nestflow:hunter2@127.0.0.1:{free_port()}/nestflow")
+def test_an_unreachable_database_is_a_refusal_that_keeps_the_password(unused, command):
+    unused.configure(DATABASE_URL=f"postgres://nestflow:hunter2@127.0.0.1:{free_port()}/nestflow")
 
-    outcome = embedded.run(*command)
+    outcome = unused.run(*command)
 
     assert outcome.status == 1
     [sentence] = outcome.stderr.splitlines()
@@ -59,39 +59,39 @@ def test_an_unreachable_database_is_a_refusal_that_keeps_the_password(embedded, 
     assert "hunter2" not in sentence
 
 
-def test_a_damaged_embedded_database_is_a_refusal_and_is_left_as_it_was(embedded):
-    embedded.home.mkdir()
-    damaged = embedded.write("home/nestflow.sqlite3", "not a database " * 100)
+def test_a_damaged_embedded_database_is_a_refusal_and_is_left_as_it_was(unused):
+    unused.home.mkdir()
+    damaged = unused.write("home/nestflow.sqlite3", "not a database " * 100)
 
-    outcome = embedded.run("runs", "list", "--json")
+    outcome = unused.run("runs", "list", "--json")
 
     assert (outcome.status, outcome.json["error"]["code"]) == (1, "database_unavailable")
     assert damaged.read_text() == "not a database " * 100
 
 
-def test_a_setting_that_cannot_be_read_is_a_refusal(embedded):
-    embedded.configure(MAX_DEPTH="deep")
+def test_a_setting_that_cannot_be_read_is_a_refusal(unused):
+    unused.configure(MAX_DEPTH="deep")
 
-    outcome = embedded.run("runs", "list", "--json")
+    outcome = unused.run("runs", "list", "--json")
 
     assert (outcome.status, outcome.json["error"]["code"]) == (1, "bad_settings")
 
 
-def test_a_reader_that_has_left_causes_no_traceback(embedded):
+def test_a_reader_that_has_left_causes_no_traceback(unused):
     reader, writer = os.pipe()
     os.close(reader)
 
     done = subprocess.run(
-        [embedded.program, "--help"], stdout=writer, stderr=subprocess.PIPE, env=embedded.environment
+        [unused.program, "--help"], stdout=writer, stderr=subprocess.PIPE, env=unused.environment
     )
     os.close(writer)
 
     assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
 
 
-def test_an_interrupt_causes_no_traceback(embedded):
+def test_an_interrupt_causes_no_traceback(unused):
     waiting = "import time; print('waiting', flush=True); time.sleep(60)"
-    command = embedded.start("shell", "--no-imports", "--command", waiting)
+    command = unused.start("shell", "--no-imports", "--command", waiting)
     command.wait_for_output("waiting")
 
     command.process.send_signal(signal.SIGINT)

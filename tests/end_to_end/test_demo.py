@@ -13,10 +13,10 @@ CHECK_LOGIN = "from django.contrib.auth.models import User; assert User.objects.
 
 
 @pytest.fixture
-def demo_site(embedded):
+def demo_site(unused):
     # The examples name their folders for the user, and these must not be those of a real demo.
-    user = embedded.environment["USER"] = uuid.uuid4().hex
-    yield embedded
+    user = unused.environment["USER"] = uuid.uuid4().hex
+    yield unused
     for path in Path("/tmp").glob(f"*-{user}-*"):
         shutil.rmtree(path)
 

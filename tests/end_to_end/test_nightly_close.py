@@ -4,19 +4,19 @@ from tests.support.trees import job_named
 BANK_HOLIDAY = "2025-12-25"
 
 
-def test_the_example_completes_on_an_empty_data_folder_and_again_for_the_same_date(embedded):
-    command = ["run", EXAMPLE, "--date", "2025-03-31", *close_options(embedded)]
+def test_the_example_completes_on_an_empty_data_folder_and_again_for_the_same_date(unused):
+    command = ["run", EXAMPLE, "--date", "2025-03-31", *close_options(unused)]
 
-    first = embedded.json(*command)
-    assert_books_closed(embedded, first)
-    assert "net position" in embedded.run("jobs", "logs", job_named(first, "Consolidate")["id"]).stdout
-    assert "loans" in embedded.run("jobs", "logs", job_named(first, "MonthEnd")["id"]).stdout
+    first = unused.json(*command)
+    assert_books_closed(unused, first)
+    assert "net position" in unused.run("jobs", "logs", job_named(first, "Consolidate")["id"]).stdout
+    assert "loans" in unused.run("jobs", "logs", job_named(first, "MonthEnd")["id"]).stdout
 
-    repeated = embedded.run(*command)
+    repeated = unused.run(*command)
     assert repeated.status == 1
     assert "--overwrite" in repeated.stderr
 
-    assert_books_closed(embedded, embedded.json(*command, "--overwrite"))
+    assert_books_closed(unused, unused.json(*command, "--overwrite"))
 
 
 def test_the_example_completes_with_a_scheduler_and_two_agents(production):

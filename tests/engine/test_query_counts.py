@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from benchmarks.workloads import commands, containers, definitions, workflow
 from engine.agents import claims
@@ -16,9 +15,14 @@ from scheduling.models import Agent
 @contextmanager
 def statements():
     counted = []
-    with CaptureQueriesContext(connection) as captured:
+
+    def count(execute, sql, *arguments):
+        if "SAVEPOINT" not in sql:
+            counted.append(sql)
+        return execute(sql, *arguments)
+
+    with connection.execute_wrapper(count):
         yield counted
-    counted += [each["sql"] for each in captured if "SAVEPOINT" not in each["sql"]]
 
 
 @pytest.fixture

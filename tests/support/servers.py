@@ -103,11 +103,11 @@ class PostgresServer(Server):
     def url(self, database):
         return f"postgres://nestflow@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self):
-        """Create an empty database and return its URL."""
+    def create_database(self, template="template1"):
+        """Create a database, by default an empty one, and return its URL."""
         name = f"nestflow_{uuid.uuid4().hex}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def initialise(self):

@@ -26,7 +26,6 @@ from workflows.calendars import load_calendars
 from workflows.delete_notification import delete_notification
 from workflows.locking import authoring
 from workflows.models import Calendar, Notification
-from workflows.rules.calendar_definition import CalendarDefinition
 from workflows.rules.errors import Invalid, NotFound, Refusal
 from workflows.rules.parsing import parse
 from workflows.rules.redaction import redacted
@@ -116,8 +115,7 @@ class Calendars(Records):
     queries = {"dates": YearOptions}
 
     def present(self, record: Calendar) -> dict[str, Any]:
-        definition = CalendarDefinition.model_validate(record, from_attributes=True)
-        return definition.model_dump(mode="json", by_alias=True)
+        return record.definition.model_dump(mode="json", by_alias=True)
 
     def remove(self, record: Calendar) -> None:
         delete_calendar(record, actor=self.actor)
