@@ -63,6 +63,15 @@ def card(form: DeployForm, policy: Policy) -> dict[str, Any]:
     }
 
 
+def worded(refusal: Refusal) -> str:
+    """The operation advises in the command line's terms, which a card does not have."""
+    advice = {
+        "uncovered": ("as --with-children does", "as “Deploy with children” does"),
+        "in_use": (" first, or in the same step.", " first."),
+    }.get(refusal.code)
+    return refusal.message.replace(*advice) if advice else refusal.message
+
+
 def _tried(form: DeployForm, policy: Policy, action: str, label: str) -> Button:
     try:
         with authoring():
@@ -71,7 +80,7 @@ def _tried(form: DeployForm, policy: Policy, action: str, label: str) -> Button:
             preview = "".join(map(preview_rules, placed)).splitlines()
             transaction.set_rollback(True)
     except Refusal as refusal:
-        return Button(action, label, refusal.message)
+        return Button(action, label, worded(refusal))
     return Button(action, label, "", change.warnings, change.placements, preview)
 
 

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern
 
 from deployments.access import Policy
-from deployments.admin.deploy_card import card
+from deployments.admin.deploy_card import card, worded
 from deployments.admin.deploy_form import DeployForm
 from deployments.changes import Change
 from deployments.environments import find_environment
@@ -71,7 +71,7 @@ def _act(request: HttpRequest, workflow: Workflow, environment: Environment, act
                 raise Refusal(_STALE)
             change = form.perform(action, Policy.of(request))
     except Refusal as refusal:
-        messages.error(request, refusal.message)
+        messages.error(request, worded(refusal))
         return False
     if names := ", ".join(f"'{name}'" for name in change.workflows.values()):
         messages.success(request, _DONE[action.partition(":")[0]].format(names, environment))

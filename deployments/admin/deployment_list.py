@@ -24,8 +24,7 @@ class DeploymentAdmin(GuardedAdmin):
     ordering = ["workflow__name_key", "environment__name_key", "first_date"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        titles = {"title": "Deployments", "subtitle": "Deploy a workflow from its Deploy tab."}
-        return super().changelist_view(request, titles)
+        return super().changelist_view(request, {"subtitle": "Deploy a workflow from its Deploy tab."})
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if found := self.get_object(request, object_id):

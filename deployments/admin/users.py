@@ -51,7 +51,9 @@ class UserForm(forms.ModelForm):
             cast(forms.MultipleChoiceField, self.fields["revoked"]).choices = valid
 
     def clean(self) -> dict[str, Any]:
-        if self.refusal:
+        if self.refusal and self.refusal.code == "name_taken":
+            self.add_error("name", "That name is taken. Choose another.")
+        elif self.refusal:
             self.add_error(None, self.refusal.message)
         elif self.cleaned_data.get("opened") != self.initial.get("opened", ""):
             self.add_error(None, STALE)

@@ -32,7 +32,6 @@ class RecordAdmin(GuardedAdmin):
     sortable_by = ()
     paginator = Newest
     list_per_page = 50
-    show_facets = admin.ShowFacets.NEVER
 
     @admin.display(description="Status")
     def state(self, row: Run | Job) -> str:
@@ -48,10 +47,14 @@ def _link(run_id: int | None, job_id: int | None = None) -> str:
 
 @admin.register(Run, site=site)
 class RunAdmin(RecordAdmin):
-    list_display = fields = ("name", "environment", "schedule_date", "version", "state", "dashboard")
+    list_display = fields = ("name", "environment", "date", "version", "state", "dashboard")
     list_select_related = ["environment"]
     list_filter = ["environment"]
     search_fields = ["name"]
+
+    @admin.display(description="Schedule date")
+    def date(self, run: Run) -> str:
+        return run.schedule_date.isoformat()
 
     def dashboard(self, run: Run) -> str:
         return _link(run.pk)
@@ -69,9 +72,12 @@ class JobAdmin(RecordAdmin):
 
 @admin.register(History, site=site)
 class HistoryAdmin(RecordAdmin):
-    list_display = ("at", "actor", "action", "subject_type", "subject", "dashboard")
+    list_display = ("when", "actor", "action", "subject_type", "subject", "dashboard")
     fields = (*list_display, "environment", "before", "after", "reason")
     search_fields = ["subject", "actor"]
+
+    def when(self, entry: History) -> str:
+        return f"{entry.at:%Y-%m-%d %H:%M:%S %Z}"
 
     def dashboard(self, entry: History) -> str:
         return _link(entry.run_id, entry.job_id)

@@ -59,6 +59,15 @@ def test_a_disabled_button_is_refused_when_it_is_sent_anyway(builder):
     assert Deployment.objects.filter(active=True).count() == 2
 
 
+def test_a_refusal_advises_only_what_the_card_offers(builder):
+    page = press(builder, "Parent", "deploy")
+    assert "as “Deploy with children” does" in page
+    assert "--with-children" not in page
+
+    press(builder, "Parent", "with_children")
+    assert "for those dates first." in builder.get(address("Child")).text
+
+
 def test_a_builder_deploys_only_where_they_have_the_role(builder):
     assert "That needs the Builder role" in press(builder, "Child", "deploy", "production")
     assert not Deployment.objects.exists()

@@ -53,3 +53,28 @@ def test_an_administrator_adds_a_user_and_cannot_demote_themselves(administrator
     own = f"/admin/auth/user/{find_user('boss').pk}/change/"
     assert "your own Administrator role" in administrator.post(own, form | opened(administrator, own)).text
     assert describe_roles(find_user("boss")) == ["administrator"]
+
+
+def test_a_taken_name_is_refused_at_its_field(administrator):
+    add = "/admin/workflows/notification/add/"
+    typed = {"urls": URL} | opened(administrator, add)
+    administrator.post(add, typed | {"name": "Page"})
+
+    for path, form in ((add, typed | {"name": "PAGE"}), ("/admin/auth/user/add/", {"name": "BOSS"})):
+        assert list(administrator.post(path, form).context["adminform"].form.errors) == ["name"]
+
+
+def test_a_list_offers_to_show_all_only_after_a_search(administrator):
+    page = administrator.get("/admin/auth/user/").text
+
+    assert "<h1>Users</h1>" in page
+    assert "Show all" not in page
+    assert "Show all" in administrator.get("/admin/auth/user/?q=nobody").text
+
+
+def test_deleting_asks_first(administrator):
+    user, _ = add_user("leaver", [("viewer", None)], actor="tester")
+    path = f"/admin/auth/user/{user.pk}/delete/"
+
+    assert "Delete the user 'leaver'?" in administrator.get(path).text
+    assert "deleted successfully" in administrator.post(path, {"post": "yes"}, follow=True).text

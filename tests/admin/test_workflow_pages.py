@@ -117,3 +117,13 @@ def test_any_tab_puts_a_workflow_in_recent(builder):
     builder.get(address("workflow_deploy", "C"))
     builder.get(address("workflow_versions", "P"))
     assert [each.name for each in builder.get(LIST).context["recent"]] == ["P", "C"]
+
+
+def test_each_tab_of_a_deleted_workflow_leads_to_the_list_and_says_why(builder):
+    tabs = [address(f"workflow_{tab}", "P") for tab in ("design", "versions", "references", "deploy")]
+    delete_selected(builder, "P")
+
+    for tab in tabs:
+        assert (
+            said(builder.get(tab, follow=True)) == "That workflow does not exist. It may have been deleted."
+        )

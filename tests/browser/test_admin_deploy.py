@@ -54,7 +54,14 @@ def test_a_tree_is_deployed_adapted_promoted_and_held_in_place(site):
     button(default, "Deactivate").click()
     expect(default).to_contain_text("Inactive")
     button(default, "Activate").click()
+    question = page.get_by_role("dialog")
+    default.get_by_label("From", exact=True).fill("2090-01-01")
+    button(default, "Undeploy these dates").click()
+    expect(question).to_contain_text("built there from 2090-01-01 until 2090-12-31")
+    button(question, "Cancel").click()
     button(default, "Undeploy").click()
+    expect(question).to_contain_text("built there until 2090-12-31")
+    button(question, "Undeploy").click()
     expect(default).to_contain_text("Not deployed here.")
 
 

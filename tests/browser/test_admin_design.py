@@ -63,6 +63,32 @@ def test_jobs_are_added_joined_parted_and_deleted_by_mouse_and_keyboard(site):
     expect(second).to_have_attribute("data-after", "")
 
 
+def test_choosing_a_job_keeps_the_view_and_asks_before_edits_are_dropped(site):
+    page = site.open(designs(site)["Parent"] + "?job=Plain")
+    name, world = page.get_by_label("Name", exact=True), page.locator("nf-graph #world")
+    page.get_by_role("button", name="Zoom out").click()
+    view = world.get_attribute("style")
+
+    page.get_by_role("link", name="Lost").click()
+    expect(name).to_have_value("Lost")
+    expect(page.locator(".node.selected")).to_have_attribute("data-name", "Lost")
+    assert world.get_attribute("style") == view
+
+    name.fill("Found")
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("link", name="Idle").click()
+    page.get_by_role("button", name="Save Job").click()
+    expect(page.locator(".node[data-name=Found]")).to_have_attribute("data-target-name", "Nowhere")
+
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("switch", name="Sub-Workflow").uncheck()
+    asked = []
+    page.once("dialog", lambda question: asked.append(question.type) or question.accept())
+    page.get_by_role("link", name="Versions").click()
+    page.wait_for_url("**/versions/")
+    assert asked == ["beforeunload"]
+
+
 def test_the_picker_searches_flagged_workflows_while_it_is_open(site):
     paths, searches = designs(site), []
     site.page.on("request", lambda request: "sub-workflows/" in request.url and searches.append(request.url))

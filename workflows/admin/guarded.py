@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.text import capfirst
 
 from deployments.access import Policy
 from deployments.rules.access import Right
@@ -22,6 +23,8 @@ class GuardedAdmin(admin.ModelAdmin):
 
     write_right: Right | None = Right.BUILD  # None for what the admin only shows.
     show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    delete_confirmation_template = "admin/delete.html"
 
     def may_write(self, request: HttpRequest) -> bool:
         return self.write_right is not None and Policy.of(request).allows(self.write_right)
@@ -44,6 +47,10 @@ class GuardedAdmin(admin.ModelAdmin):
     def route(self, pattern: str, view: View, name: str) -> URLPattern:
         """A further view for `get_urls`, named `admin:<name>`."""
         return path(pattern, self.admin_site.admin_view(self._showing_refusals(view)), name=name)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = {"title": capfirst(self.opts.verbose_name_plural)}
+        return super().changelist_view(request, title | (extra_context or {}))
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method != "POST":

@@ -4,25 +4,22 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from workflows.admin.document_form import DocumentForm
 from workflows.admin.fields import TextField, WordsField, choice
 from workflows.admin.guarded import GuardedAdmin
+from workflows.admin.named_form import NamedForm
 from workflows.admin.site import site
 from workflows.define import define_notification
 from workflows.delete_notification import delete_notification
 from workflows.models import Notification
-from workflows.rules.errors import Refusal
 from workflows.rules.notification_definition import NotificationDefinition
 from workflows.rules.redaction import redacted
-from workflows.rules.references import name_key
 
 PATTERN = "A name, or a pattern such as Pay*. Empty for all."
 
 
-class NotificationForm(DocumentForm):
+class NotificationForm(NamedForm):
     shape = NotificationDefinition
 
-    name = forms.CharField()
     match__environment = forms.CharField(label="Environment", required=False, help_text=PATTERN)
     match__workflow = forms.CharField(label="Workflow", required=False, help_text=PATTERN)
     match__job = forms.CharField(label="Job", required=False, help_text=PATTERN)
@@ -47,7 +44,6 @@ class NotificationForm(DocumentForm):
         stored = {str(number): redacted(url) for number, url in enumerate(self.stored.get("urls", []))}
         cast(forms.MultipleChoiceField, self.fields["kept"]).choices = list(stored.items())
         self.initial.update({"kept": list(stored), "urls": ""})
-        self.fields["name"].disabled = bool(self.stored)
 
     def stored_document(self) -> dict[str, Any]:
         return {"name": self.instance.name, "match": self.instance.match, "urls": self.instance.urls}
@@ -83,8 +79,6 @@ class NotificationAdmin(GuardedAdmin):
         return ", ".join(map(redacted, notification.urls))
 
     def save_model(self, request: HttpRequest, obj: Notification, form: Any, change: bool) -> None:
-        if not change and Notification.objects.filter(name_key=name_key(form.definition.name)).exists():
-            raise Refusal(f"There is a notification named '{form.definition.name}' already.")
         obj.pk = define_notification(form.definition, actor=request.user.get_username())[0].pk
         obj.refresh_from_db()
 

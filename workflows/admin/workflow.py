@@ -26,7 +26,7 @@ from workflows.admin.workflow_page import remember, tab_page
 from workflows.edit_settings import create_workflow, edit_settings
 from workflows.locking import authoring
 from workflows.models import Workflow
-from workflows.rules.errors import Invalid
+from workflows.rules.errors import Invalid, NotFound
 
 
 class Selection(forms.Form):
@@ -60,10 +60,11 @@ class WorkflowAdmin(GuardedAdmin):
 
         @wraps(view)
         def remembering(request: HttpRequest, **parts: Any) -> HttpResponse:
-            response = view(request, **parts)
-            if pk := next((part for part in parts.values() if isinstance(part, UUID)), None):
+            if pk := parts.get("pk"):
+                if not Workflow.objects.filter(pk=pk).exists():
+                    raise NotFound("That workflow does not exist. It may have been deleted.")
                 remember(request, pk)
-            return response
+            return view(request, **parts)
 
         return super().route(pattern, remembering, name)
 

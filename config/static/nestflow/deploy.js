@@ -1,6 +1,16 @@
-// As a card is edited, asks the server again what its buttons would do.
+// As a card is edited, asks the server again what its buttons would do. Undeploying asks first.
 
 const PAUSE_MS = 250;
+const question = document.getElementById("undeploy-dialog");
+
+function askToUndeploy(card, button) {
+  const { environment, first, last } = card.elements;
+  const typed = [first.value && `from ${first.value}`, last.value && `until ${last.value}`].filter(Boolean).join(" ");
+  question.querySelector("[data-environment]").textContent = environment.value;
+  question.querySelector("[data-dates]").textContent = button.closest("[data-window]")?.dataset.window ?? (typed || "on every date");
+  Object.assign(question.querySelector("[name=action]"), { value: button.value }).setAttribute("form", card.id);
+  question.showModal();
+}
 
 for (const card of document.querySelectorAll(".deploy-card")) {
   let timer;
@@ -24,6 +34,12 @@ for (const card of document.querySelectorAll(".deploy-card")) {
       if (!signal.aborted) card.querySelectorAll("[data-checked] button").forEach((each) => { each.disabled = false; });
     }
   };
+
+  card.addEventListener("submit", (event) => {
+    if (!card.contains(event.submitter) || !event.submitter.value.startsWith("undeploy")) return;
+    event.preventDefault();
+    askToUndeploy(card, event.submitter);
+  });
 
   for (const type of ["input", "change"]) {
     card.addEventListener(type, () => {

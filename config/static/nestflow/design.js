@@ -7,12 +7,12 @@ const byId = (id) => document.getElementById(id);
 const graph = document.querySelector("nf-graph");
 const editable = graph?.hasAttribute("editable");
 const cards = [...document.querySelectorAll("nf-graph > .node")];
-const selected = cards.find((card) => card.matches(".selected"));
 
+const selected = () => cards.find((card) => card.matches(".selected"));
 const nameOf = (card) => card.dataset.name;
 const predecessorsOf = (card) => card.dataset.after.split(" ").filter(Boolean).map((edge) => cards[parseInt(edge)]);
 const savedReference = ({ dataset }) => ({ name: dataset.targetName, id: dataset.targetId });
-const referenceOf = (card) => (card === selected ? editedReference() : savedReference(card));
+const referenceOf = (card) => (card === selected() ? editedReference() : savedReference(card));
 
 function report(problem) {
   byId("design-problem").hidden = !problem;
@@ -84,7 +84,7 @@ function cardItems(card) {
 }
 
 function canvasItems() {
-  return [...(editable ? [["Add Job", () => byId("add-job").click()]] : []), ...followItems(selected)];
+  return [...(editable ? [["Add Job", () => byId("add-job").click()]] : []), ...followItems(selected())];
 }
 
 graph?.addEventListener("click", ({ target }) => {

@@ -1,4 +1,4 @@
-// The Sub-Workflow switch, and the dialogs that have an address of their own.
+// The Overview's Sub-Workflow switch and unsaved changes, and the dialogs that have an address of their own.
 
 const flag = document.getElementById("id_subWorkflow");
 
@@ -17,6 +17,12 @@ function followFlag() {
 if (flag) {
   flag.addEventListener("change", followFlag);
   followFlag();
+
+  // The tabs are links, so they would drop what was typed without a word.
+  let unsaved = flag.form.querySelector(".errornote") !== null;
+  for (const change of ["input", "change"]) flag.form.addEventListener(change, () => (unsaved = true));
+  flag.form.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
 
 const dialog = document.querySelector("dialog[data-over]");
