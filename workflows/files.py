@@ -1,12 +1,15 @@
-"""Read definition files, and folders of them."""
+"""Read the files that users hand in: definitions, folders of them, and files to import."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
+from workflows.rules.errors import Invalid
 from workflows.rules.problems import Problem
-from workflows.rules.yaml_reader import MAX_FILE_BYTES, Source, read_sources
+from workflows.rules.yaml_reader import MAX_FILE_BYTES, MAX_FILE_MB, Source, read_sources
 
 SUFFIXES = (".yaml", ".yml", ".json")
+PASSED_OVER = ".no-definitions"
 
 
 def read_files(paths: Iterable[Path]) -> tuple[list[Source], list[Problem]]:
@@ -32,11 +35,28 @@ def read_files(paths: Iterable[Path]) -> tuple[list[Source], list[Problem]]:
     return sources, problems
 
 
+def read_limited(path: Path) -> bytes:
+    """A file to import or convert."""
+    try:
+        with path.open("rb") as stream:
+            return within_limit(stream)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def within_limit(stream: IO[bytes]) -> bytes:
+    content = stream.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise Invalid(f"A file is limited to {MAX_FILE_MB} MB.")
+    return content
+
+
 def _files_in(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.rglob("*")
         if file.suffix.lower() in SUFFIXES
         and not file.is_dir()
+        and not (file.parent / PASSED_OVER).exists()
         and not any(part.startswith(".") for part in file.relative_to(folder).parts)
     )

@@ -67,12 +67,16 @@ def read_bundle(sources: Iterable[Source], stored: Surroundings) -> Bundle:
     return bundle
 
 
+def kind_of(document: dict[str, Any]) -> str:
+    return str(document.get("kind") or "Workflow").strip().capitalize()
+
+
 def _sort_by_kind(sources: Iterable[Source], problems: list[Problem]) -> dict[str, list[Source]]:
     by_kind: dict[str, list[Source]] = {kind: [] for kind in KINDS}
     for source in sources:
         if not isinstance(source.data, dict):
             problems.append(source.locate(Problem("expected keys and values, such as `name: Nightly`")))
-        elif (kind := str(source.data.get("kind") or "Workflow")) in by_kind:
+        elif (kind := kind_of(source.data)) in by_kind:
             by_kind[kind].append(source)
         else:
             hint = did_you_mean(kind, KINDS) or f" The kinds are {', '.join(KINDS)}."

@@ -83,6 +83,8 @@ class EnvironmentDefinition(Document):
         try:
             ZoneInfo(zone)
         except (KeyError, ValueError, OSError):
+            if spelt := next((each for each in available_timezones() if each.lower() == zone.lower()), None):
+                return spelt
             hint = _nearest_zone(zone)
             raise ValueError(
                 f"'{zone}' is not a time zone; expected a name such as America/New_York.{hint}"
@@ -101,5 +103,4 @@ def _nearest_zone(typed: str) -> str:
     zones = sorted(available_timezones())
     city = typed.rpartition("/")[2].replace(" ", "_").lower()
     same_city = next((zone for zone in zones if zone.lower().endswith(f"/{city}")), None)
-    known = typed.lower() in map(str.lower, zones)
-    return did_you_mean(typed if known else same_city or typed, zones)
+    return did_you_mean(same_city or typed, zones)

@@ -8,7 +8,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,13 +16,11 @@ import psutil
 
 from engine.agents.log_shipping import LogShipper
 from engine.agents.shim import Trace, read_trace
-from engine.agents.watch import Report, Watch
+from engine.agents.watch import Report, Watch, timed_out
 from engine.rules.attempts import Ending
 from scheduling.rules.messages import MAX_MESSAGE_BYTES, checked_lines
 from workflows.rules.errors import Invalid
-from workflows.rules.values import format_duration
 
-NOTE = "note"
 GRACE_SECONDS = 10
 
 
@@ -97,7 +95,7 @@ class CommandWatch(Watch):
     def _begin_stop(self, why: Ending) -> None:
         if self._stopping is None and self.report is None:
             self._stopping = why
-            self.timing_out = self._timeout_detail() if why is Ending.TIMED_OUT else ""
+            self.timing_out = timed_out(self._note.timeout) if why is Ending.TIMED_OUT else ""
             with contextlib.suppress(OSError):
                 (self._entry / why).touch()
 
@@ -114,15 +112,12 @@ class CommandWatch(Watch):
 
     def _final_report(self, trace: Trace) -> Report:
         if self._stopping and (trace.signalled or trace.exit_code is None):
-            detail = self._timeout_detail() if self._stopping is Ending.TIMED_OUT else ""
+            detail = timed_out(self._note.timeout) if self._stopping is Ending.TIMED_OUT else ""
             return Report(self._stopping, detail, trace.exit_code)
         if trace.exit_code is None:
             return Report(Ending.UNKNOWN, "its process is gone and left no exit status.")
         ended = max((self._entry / "trace").stat().st_mtime, self._note.launched_at)
         return Report(Ending.EXITED, exit_code=trace.exit_code, at=datetime.fromtimestamp(ended, UTC))
-
-    def _timeout_detail(self) -> str:
-        return f"Timed out after {format_duration(timedelta(seconds=self._note.timeout or 0))}."
 
 
 def _has_members(group: int) -> bool:

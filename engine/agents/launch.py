@@ -1,14 +1,17 @@
 """Launches a claimed attempt: noted in the spool first, spawned second, so that it starts at most once."""
 
+import glob
 import json
 import os
 import shutil
 import time
 import uuid
 from functools import cache
+from pathlib import Path
 
 from config.system_user import system_user
-from engine.agents.command_watch import NOTE, CommandWatch, Note
+from engine.agents.command_watch import CommandWatch, Note
+from engine.agents.file_watch import FileNote, FileWatch
 from engine.agents.shim import spawn
 from engine.agents.spool import Spool
 from engine.agents.watch import Report, Watch
@@ -17,22 +20,20 @@ from engine.rules.order import Order
 from engine.services.outages import OUTAGES
 from scheduling.messages import message_texts
 from workflows.rules.errors import Refusal
+from workflows.rules.event_text import fill_tokens
+from workflows.rules.task_definition import JobType, WaitForFileParameters
 
+NOTE = "note"
 SECRET_PREFIX = "NESTFLOW_JOB_SECRET_"
 
 
 def launch(spool: Spool, attempt: uuid.UUID, order: Order) -> Watch:
     entry = spool.entry(attempt)
     try:
-        secrets = _secrets(order)
         entry.mkdir()
-        with (entry / "input").open("w", encoding="utf-8") as messages:
-            messages.writelines(f"{text}\n" for text in message_texts(order.input))
-        note = Note(time.time(), order.timeout, order.success_codes, order.family, list(secrets.values()))
-        (entry / NOTE).write_text(json.dumps(note._asdict()))
-        files = {"NESTFLOW_INPUT": str(entry / "input"), "NESTFLOW_OUTPUT": str(entry / "output")}
-        variables = _basics() | order.variables | secrets | files
-        shim = spawn(entry, order.parameters["command"], variables, order.directory, spool.bell)
+        if order.type == JobType.WAIT_FOR_FILE:
+            return _watch_files(attempt, entry, order)
+        return _run_command(attempt, entry, order, spool.bell)
     except OUTAGES:
         # Its input could not be read. The next check-in finds a claim with no launch, and voids it.
         shutil.rmtree(entry, ignore_errors=True)
@@ -42,17 +43,52 @@ def launch(spool: Spool, attempt: uuid.UUID, order: Order) -> Watch:
         return Watch(
             attempt, Report(Ending.NOT_LAUNCHED, f"It could not be launched: {_cause(error, order)}.")
         )
-    return CommandWatch(attempt, entry, note, shim)
 
 
 def pick_up(spool: Spool, attempt: uuid.UUID) -> Watch | None:
     """Resume watching what an earlier process launched. Without a whole note, nothing was spawned."""
     entry = spool.entry(attempt)
     try:
-        return CommandWatch(attempt, entry, Note(**json.loads((entry / NOTE).read_text())))
+        note = json.loads((entry / NOTE).read_text())
     except (FileNotFoundError, ValueError):
         shutil.rmtree(entry)
         return None
+    if "pattern" in note:
+        return FileWatch(attempt, entry, FileNote(**note))
+    return CommandWatch(attempt, entry, Note(**note))
+
+
+def _run_command(attempt: uuid.UUID, entry: Path, order: Order, bell: Path) -> Watch:
+    secrets = _secrets(order)
+    with (entry / "input").open("w", encoding="utf-8") as messages:
+        messages.writelines(f"{text}\n" for text in message_texts(order.input))
+    note = Note(time.time(), order.timeout, order.success_codes, order.family, list(secrets.values()))
+    (entry / NOTE).write_text(json.dumps(note._asdict()))
+    files = {"NESTFLOW_INPUT": str(entry / "input"), "NESTFLOW_OUTPUT": str(entry / "output")}
+    variables = _basics() | order.variables | secrets | files
+    shim = spawn(entry, order.parameters["command"], variables, _directory(order), bell)
+    return CommandWatch(attempt, entry, note, shim)
+
+
+def _watch_files(attempt: uuid.UUID, entry: Path, order: Order) -> Watch:
+    wanted = WaitForFileParameters.model_validate(order.parameters)
+    # A value is text, so a folder named `[2027]` is that folder.
+    literal = {name: glob.escape(value) for name, value in order.tokens.items()}
+    note = FileNote(
+        time.time(),
+        order.timeout,
+        order.family,
+        pattern=os.path.expanduser(fill_tokens(wanted.path, literal)),  # noqa: PTH111
+        directory=str(Path(_directory(order) or "").absolute()),
+        stable_for=wanted.stable_for.total_seconds() if wanted.stable_for else 0,
+        min_size=wanted.min_size,
+    )
+    (entry / NOTE).write_text(json.dumps(note._asdict()))
+    return FileWatch(attempt, entry, note)
+
+
+def _directory(order: Order) -> str | None:
+    return order.directory and os.path.expanduser(order.directory)  # noqa: PTH111
 
 
 def _secrets(order: Order) -> dict[str, str]:
@@ -70,7 +106,7 @@ def _basics() -> dict[str, str]:
 
 def _cause(error: Exception, order: Order) -> str:
     if not isinstance(error, OSError):
-        return str(error)
-    if order.directory and error.filename == order.directory:
+        return str(error).removesuffix(".")
+    if order.directory and error.filename == _directory(order):
         return f"its working directory '{order.directory}' cannot be entered ({error.strerror})"
     return f"{error.strerror}" + (f" ({error.filename})" if error.filename else "")

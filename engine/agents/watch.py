@@ -3,11 +3,12 @@
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from engine.rules.attempts import Ending
+from workflows.rules.values import format_duration
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,10 @@ class Report:
     detail: str = ""
     exit_code: int | None = None
     at: datetime = field(default_factory=timezone.now)
+
+
+def timed_out(timeout: float | None) -> str:
+    return f"Timed out after {format_duration(timedelta(seconds=timeout or 0))}."
 
 
 class Watch:

@@ -20,6 +20,7 @@ from scheduling.planning import is_outdated
 from scheduling.rules.report import BuildReport
 from scheduling.rules.statuses import JobStatus
 from scheduling.transitions import move_job
+from workflows.rules.event_text import tokens_for
 from workflows.rules.task_definition import JobType
 
 
@@ -109,6 +110,7 @@ def _order(board: Board, job: Job) -> Order:
         "PARENT_RUN_ID": run.parent_run_id or "",
     }
     properties = run.environment_properties | run.properties | policy.properties
+    path = job.task["parameters"].get("path")
     return Order(
         type=job.type,
         parameters=job.task["parameters"],
@@ -121,4 +123,5 @@ def _order(board: Board, job: Job) -> Order:
         success_codes=list(policy.success_exit_codes),
         input=mail.received(board, job),
         family=run.family.hex,
+        tokens=tokens_for(path, properties, run.schedule_date, run.name, job.name) if path else {},
     )

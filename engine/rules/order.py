@@ -13,3 +13,4 @@ class Order(NamedTuple):
     success_codes: list[int]
     input: list[Any]
     family: str
+    tokens: dict[str, str]

@@ -1,5 +1,7 @@
 import re
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from tests.admin.test_deploy import signed_in
 from tests.admin.test_environments import posted, round_trip
 from workflows.admin.frequency_field import FrequenciesField
@@ -55,3 +57,16 @@ def test_a_calendar_keeps_every_key(db):
     )
     page = client.get(f"/admin/workflows/calendar/{Calendar.objects.get().pk}/change/").text
     assert "2027-10-11" in page
+
+
+def test_dates_are_imported_once_the_builder_has_said_how_to_read_them(db):
+    client = signed_in("builder")
+
+    def send(**choices):
+        typed = {"name": "Bank", "file": SimpleUploadedFile("days.csv", b"03/04/2027"), **choices}
+        return client.post("/admin/workflows/calendar/import/", typed, follow=True).text
+
+    assert "could be 4 March 2027 or 3 April 2027" in send()
+    assert not Calendar.objects.exists()
+    assert "Added 1 to the new calendar" in send(order="month-first")
+    assert Calendar.objects.get().dates == ["2027-03-04"]

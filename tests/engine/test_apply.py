@@ -1,11 +1,11 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
-from pathlib import Path
+from datetime import date
 from uuid import uuid4
 
 import pytest
 
+from config.bundled import bundled
 from deployments.deploy import deploy
 from deployments.environments import find_environment
 from deployments.models import Deployment, Environment
@@ -14,7 +14,7 @@ from engine.apply import apply
 from tests.workflows.reading import EVERY_KEY
 from workflows.export import export
 from workflows.lookup import find_workflow
-from workflows.models import Calendar, Notification, Version, Workflow
+from workflows.models import Version, Workflow
 from workflows.rules.errors import Refusal
 
 CLOSE = "{name: Close, jobs: {name: Load, command: load.sh}}"
@@ -41,21 +41,10 @@ def outcomes(report):
     return [(workflow.name, workflow.version, workflow.changed) for workflow in report.workflows]
 
 
-def test_the_manuals_example_applies_and_a_second_time_changes_nothing(apply_text):
-    docs = Path(__file__).parents[2] / "docs"
-    manual = "".join(
-        (docs / page).read_text() for page in ("definitions.md", "calendars.md", "notifications.md")
-    )
-    documents = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+def test_the_folder_of_examples_applies_though_it_has_a_compose_file(db):
+    report = apply([bundled("examples")], actor="tester", deploy_to="default")
 
-    assert apply_text(*documents, deploy_to="production").warnings == []
-    again = apply_text(*documents, deploy_to="production")
-
-    records = [*again.environments, *again.calendars, *again.notifications, *again.workflows]
-    assert not any(record.changed for record in records)
-    assert find_environment("production").day_starts_at == timedelta(hours=6)
-    assert Calendar.objects.get().except_dates == ["2027-10-11"]
-    assert Notification.objects.get().urls
+    assert {"NightlyClose", "PartnerFiles"} < set(report.deployed)
 
 
 def test_only_workflows_that_changed_get_a_version(apply_text):

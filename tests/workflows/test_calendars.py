@@ -30,9 +30,7 @@ def test_each_code_keeps_its_own_holidays(code, day, is_workday):
     assert calendar.is_workday(date.fromisoformat(day)) is is_workday
 
 
-@pytest.mark.parametrize(
-    ("typed", "meant"), [("NYCE", "NYSE"), ("DE-BYY", "DE-BY"), ("Germany", "DE")]
-)
+@pytest.mark.parametrize(("typed", "meant"), [("NYCE", "NYSE"), ("DE-BYY", "DE-BY"), ("Germany", "DE")])
 def test_a_wrong_holiday_code_suggests_the_nearest(typed, meant):
     with pytest.raises(ValueError, match=f"'{typed}' is not a holiday code.*Did you mean '{meant}'"):
         CalendarDefinition(name="C", holidays=typed)

@@ -6,6 +6,7 @@ from django.urls import URLPattern
 
 from deployments.delete_calendar import delete_calendar
 from workflows.admin.calendar_form import CalendarForm
+from workflows.admin.calendar_import import import_page
 from workflows.admin.guarded import GuardedAdmin
 from workflows.admin.site import site
 from workflows.admin.year_grid import year_grid
@@ -21,7 +22,11 @@ class CalendarAdmin(GuardedAdmin):
     search_fields = ["name"]
 
     def get_urls(self) -> list[URLPattern]:
-        return [self.route("year/", year_grid, "year_grid"), *super().get_urls()]
+        own = [
+            self.route("year/", year_grid, "year_grid"),
+            self.route("import/", import_page, "calendar_import"),
+        ]
+        return [*own, *super().get_urls()]
 
     def work_week(self, calendar: Calendar) -> str:
         return ", ".join(day.capitalize() for day in calendar.workweek)

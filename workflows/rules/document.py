@@ -1,6 +1,7 @@
 """The base of everything that a definition file can say."""
 
-from typing import Any
+from functools import cache
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
@@ -29,6 +30,8 @@ class Document(BaseModel):
     def _read(cls, typed: Any) -> Any:
         if isinstance(typed, dict):
             typed = {key: value for key, value in typed.items() if not cls._is_absent(key, value)}
+            for key in _keys_of_fixed_words(cls) & typed.keys():
+                typed[key] = lower_case(typed[key])
         return cls.expand(typed)
 
     @classmethod
@@ -36,3 +39,19 @@ class Document(BaseModel):
         if isinstance(value, NullWord):
             return key not in cls.model_fields or not cls.model_fields[key].is_required()
         return value is None
+
+
+def lower_case(words: Any) -> Any:
+    if isinstance(words, list | tuple):
+        return [lower_case(word) for word in words]
+    return words.strip().lower() if isinstance(words, str) else words
+
+
+@cache
+def _keys_of_fixed_words(model: type[Document]) -> frozenset[str]:
+    fields = model.model_fields.items()
+    return frozenset(field.alias or name for name, field in fields if _has_fixed_words(field.annotation))
+
+
+def _has_fixed_words(annotation: Any) -> bool:
+    return get_origin(annotation) is Literal or any(map(_has_fixed_words, get_args(annotation)))

@@ -33,7 +33,7 @@ class Frequency(Document):
     def _read_every(cls, every: Any) -> Any:
         if every in ("day", "workday"):
             return every
-        days = [str(day).lower() for day in (every if isinstance(every, list | tuple) else [every])]
+        days = [str(day) for day in (every if isinstance(every, list | tuple) else [every])]
         if not days:
             raise ValueError(_EXPECTED)
         for day in days:

@@ -1,8 +1,8 @@
 """A notification as a file states it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from workflows.rules.document import Document
 from workflows.rules.receivers import receiver_at
@@ -17,6 +17,7 @@ STATUSES = {
     | {"MARKED_FAILED", "INITIALIZATION_ERROR", "MISSED_START_TIME", "NOT_RUN"},
     "run": _SHARED | {"WAIT_CONTAINER_JOB", "PARENT_HOLD", "IN_PROCESS", "COMPLETED"},
 }
+Status = Annotated[Name, AfterValidator(lambda status: status.upper())]
 
 
 class NotificationMatch(Document):
@@ -24,8 +25,8 @@ class NotificationMatch(Document):
     workflow: Name = "*"
     job: Name = "*"
     subject: Literal["run", "job", "build"] | None = None
-    from_statuses: Several[Name] = Field(default=(), alias="from")
-    to_statuses: Several[Name] = Field(default=(), alias="to")
+    from_statuses: Several[Status] = Field(default=(), alias="from")
+    to_statuses: Several[Status] = Field(default=(), alias="to")
     late: bool = False
     include_containers: bool = False
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from workflows.rules.document import Document, NullWord
+from workflows.rules.document import Document, NullWord, lower_case
 from workflows.rules.references import WorkflowReference
 from workflows.rules.values import Duration, FilledText, PositiveCount, PositiveDuration, Text
 
@@ -74,7 +74,8 @@ class TaskDefinition(Document):
     @field_validator("type", mode="before")
     @classmethod
     def _read_type(cls, typed: Any) -> Any:
-        return JobType.CONTAINER if typed == "workflow-container" else typed
+        word = lower_case(typed)
+        return JobType.CONTAINER if word == "workflow-container" else word
 
     @field_validator("parameters", mode="before")
     @classmethod

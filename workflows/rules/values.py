@@ -20,7 +20,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def parse_duration(value: Any) -> timedelta:
     if isinstance(value, timedelta):
         return value
-    match = _DURATION.fullmatch(value.replace(" ", "")) if isinstance(value, str) else None
+    match = _DURATION.fullmatch(value.replace(" ", "").lower()) if isinstance(value, str) else None
     if not match or not match[0]:
         raise ValueError("expected a duration such as 500ms, 90s, 10m or 1h30m")
     parts = zip(match.groups("0"), _MILLISECONDS.values(), strict=True)
@@ -62,8 +62,8 @@ def since_schedule_midnight(time_of_day: timedelta, day_starts_at: timedelta) ->
 def parse_date(value: Any) -> date:
     # pydantic would read a bare number as a Unix timestamp.
     try:
-        return value if isinstance(value, date) else date.fromisoformat(value)
-    except (TypeError, ValueError):
+        return value if isinstance(value, date) else date.fromisoformat(value.strip())
+    except (AttributeError, ValueError):
         raise ValueError("expected a date such as 2027-12-23") from None
 
 

@@ -133,7 +133,9 @@ class _Reader:
             self._count(event, len(event.value) + 1, depth)
             if event.style or event.tag:
                 return event.value
-            return NullWord(event.value) if event.value in ("null", "~") else event.value or None
+            return (
+                NullWord(event.value) if event.value in ("null", "Null", "NULL", "~") else event.value or None
+            )
         self._count(event, 1, depth + 1)
         if isinstance(event, events.SequenceStartEvent):
             return self._read_sequence(depth + 1)

@@ -35,6 +35,8 @@ def _short_job(job: dict[str, Any]) -> dict[str, Any]:
 def _in_stable_order(value: Any, key: str = "") -> Any:
     """Sort the mappings whose keys are the user's, as PostgreSQL does not keep their order."""
     if isinstance(value, list):
+        if key in ("at", "every"):
+            return _OneLine(value)
         return [_in_stable_order(item) for item in value]
     if not isinstance(value, dict):
         return value
@@ -43,8 +45,15 @@ def _in_stable_order(value: Any, key: str = "") -> Any:
     return {name: _in_stable_order(item, name) for name, item in value.items()}
 
 
+class _OneLine(list[str]):
+    pass
+
+
 class _Representer(SafeRepresenter):
     def represent_data(self, data: Any) -> Any:
+        if isinstance(data, _OneLine):
+            self.alias_key = None
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
         if not isinstance(data, str) or data.isprintable():
             return super().represent_data(data)
         # A script reads best as a block. Anything else that is not printable is safe only when escaped.

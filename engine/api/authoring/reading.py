@@ -5,6 +5,7 @@ from typing import IO, Any
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
 
+from deployments.rules.bundle import kind_of
 from engine.api.base import Input
 from workflows.rules.errors import Invalid
 from workflows.rules.problems import InvalidDefinition, Problem
@@ -54,8 +55,9 @@ def document_in(request: Request, kind: str) -> Source:
     if problems:
         raise InvalidDefinition(problems)
     source, *others = sources
-    if others or not isinstance(source.data, dict) or source.data.setdefault("kind", kind) != kind:
+    if others or not isinstance(source.data, dict) or kind_of({"kind": kind} | source.data) != kind:
         raise Invalid(f"The body must be one document of kind {kind}. Send a whole file to apply/.")
+    source.data["kind"] = kind
     return source
 
 

@@ -1,6 +1,7 @@
 from argparse import ArgumentTypeError
 from calendar import Calendar, month_name
 from datetime import MAXYEAR, MINYEAR, date
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -11,18 +12,39 @@ from rich.text import Text
 
 from config import command
 from workflows.calendars import load_calendars
+from workflows.files import read_limited
+from workflows.import_calendar import import_calendar
 from workflows.rules.business_calendar import BusinessCalendar
 from workflows.rules.calendar_definition import CalendarDefinition
+from workflows.rules.date_table import Choices, Undecided
+from workflows.rules.errors import Invalid
+
+FLAGS = {"order": "--day-first or --month-first", "column": "--column", "sheet": "--sheet"}
 
 
 class Command(command.Command):
-    help = "List the business calendars, or show a year of one."
+    help = "List the business calendars, show a year of one, or import dates."
 
     def add_arguments(self, parser: CommandParser) -> None:
         self.add_subcommand(parser, "list", self.list_calendars, "List the calendars.")
         show = self.add_subcommand(parser, "show", self.show, "Show a year of a calendar, with its holidays.")
         show.add_argument("name", metavar="NAME")
         show.add_argument("--year", type=_year, help="the year (default: this one)")
+        load = self.add_subcommand(
+            parser, "import", self.load, "Add the dates of a CSV, xlsx or iCalendar file."
+        )
+        load.add_argument("name", metavar="NAME", help="the calendar, which is created if it is new")
+        load.add_argument("file", metavar="FILE", type=Path)
+        orders = load.add_mutually_exclusive_group()
+        for order, reading in (("day-first", "3 April"), ("month-first", "4 March")):
+            orders.add_argument(
+                f"--{order}", dest="order", action="store_const", const=order, help=f"03/04/2027 is {reading}"
+            )
+        load.add_argument("--column", default="", help="the heading or number of the column of dates")
+        load.add_argument("--sheet", default="", help="the sheet of a workbook")
+        load.add_argument(
+            "--replace", action="store_true", help="drop the dates that the calendar listed before"
+        )
 
     def list_calendars(self, **_: Any) -> None:
         definitions = [calendar.definition for calendar in load_calendars().all()]
@@ -33,6 +55,17 @@ class Command(command.Command):
     def show(self, *, name: str, year: int | None, **_: Any) -> None:
         calendar, year = load_calendars().named(name), year or timezone.now().year
         self.report(list(calendar.dates_in(year)), _year_view(calendar, year))
+
+    def load(self, *, name: str, file: Path, replace: bool, **options: Any) -> None:
+        choices = Choices(options["order"], options["column"], options["sheet"])
+        try:
+            done = import_calendar(name, read_limited(file), choices, replace=replace, actor=self.actor)
+        except Undecided as doubt:
+            raise Invalid(f"{doubt.message} Say which with {FLAGS[doubt.choice]}.", code=doubt.code) from None
+        for warning in done.warnings:
+            self.warn(warning)
+        changes = {"dates": done.dates, "added": done.added, "removed": done.removed}
+        self.report({"name": done.calendar.name, "created": done.created, **changes}, str(done))
 
 
 def _year(text: str) -> int:

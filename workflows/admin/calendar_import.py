@@ -1,0 +1,59 @@
+"""The page that puts a file's dates on a calendar."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from workflows.admin.site import site
+from workflows.files import within_limit
+from workflows.import_calendar import Imported, import_calendar
+from workflows.models import Calendar
+from workflows.rules.date_table import Choices, Undecided
+from workflows.rules.errors import Refusal
+
+ORDERS = [
+    ("", "Ask if it is unclear"),
+    ("day-first", "Day first: 03/04/2027 is 3 April"),
+    ("month-first", "Month first: 03/04/2027 is 4 March"),
+]
+
+
+class ImportForm(forms.Form):
+    name = forms.CharField(
+        label="Calendar",
+        help_text="An existing calendar, or the name of a new one.",
+        widget=forms.TextInput({"list": "calendars", "class": "vTextField"}),
+    )
+    file = forms.FileField(help_text="CSV, xlsx or iCalendar.")
+    order = forms.ChoiceField(label="Order of dates", choices=ORDERS, required=False)
+    column = forms.CharField(required=False, help_text="Its heading or number, if several hold dates.")
+    sheet = forms.CharField(required=False, help_text="Its name, if several hold dates.")
+    replace = forms.BooleanField(label="Drop the further dates that the calendar has now", required=False)
+
+    def carry_out(self, actor: str) -> Imported | None:
+        typed = self.cleaned_data
+        choices = Choices(typed["order"] or None, typed["column"], typed["sheet"])
+        try:
+            content = within_limit(typed["file"])
+            return import_calendar(typed["name"], content, choices, replace=typed["replace"], actor=actor)
+        except Undecided as doubt:
+            self.add_error(doubt.choice, f"{doubt.message} Say which here, and choose the file again.")
+        except Refusal as refusal:
+            self.add_error("file", refusal.message)
+        return None
+
+
+def import_page(request: HttpRequest) -> HttpResponse:
+    form = ImportForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    if form.is_valid() and (done := form.carry_out(request.user.get_username())):
+        messages.success(request, str(done))
+        if done.warnings:
+            messages.warning(request, "\n".join(done.warnings[:20]))
+        return redirect("admin:workflows_calendar_change", done.calendar.pk)
+    context = {
+        "title": "Import dates",
+        "form": form,
+        "names": Calendar.objects.values_list("name", flat=True),
+    }
+    return render(request, "admin/workflows/calendar/import.html", site.each_context(request) | context)
