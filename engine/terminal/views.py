@@ -52,13 +52,13 @@ class QuietView:
 class LineView(QuietView):
     """A line for each change of status. They come from the history, so none is missed between polls."""
 
-    def __init__(self, command: Command, runs: Sequence[Run]) -> None:
+    def __init__(self, command: Command, runs: Sequence[Run], after: int) -> None:
         super().__init__(command, runs)
         ids = [run.pk for run in runs]
         trees = Run.objects.filter(Q(pk__in=ids) | Q(root__in=ids))
         self._changes = History.objects.filter(action="status", run_id__in=trees.values("pk")).order_by("pk")
         self._zone = ZoneInfo(runs[0].time_zone)
-        self._read_to = 0
+        self._read_to = after
 
     def update(self, *, final: bool = False) -> None:
         changes = list(self._changes.filter(pk__gt=self._read_to))
@@ -98,7 +98,7 @@ class LiveView(QuietView):
         age = began - self._drawn_at
         if age < self._rest and not final:
             return
-        latest = History.objects.aggregate(latest=Max("pk"))["latest"]
+        latest = latest_change()
         if final or latest != self._drawn_for or age >= CLOCK_TICK:
             self._live.update(Group(*self._frame()), refresh=True)
             self._drawn_for, self._drawn_at = latest, time.monotonic()
@@ -120,8 +120,13 @@ class LiveView(QuietView):
         return [*draw(shown, width=width), *footer]
 
 
-def progress_view(command: Command, runs: Sequence[Run]) -> QuietView:
+def latest_change() -> int:
+    return History.objects.aggregate(latest=Max("pk", default=0))["latest"]
+
+
+def progress_view(command: Command, runs: Sequence[Run], *, after: int = 0) -> QuietView:
+    """Changes up to `after` are not told again: they would read as if their jobs ran twice."""
     if command.as_json:
         return QuietView(command, runs)
     redraws = command.console.is_terminal and not command.console.is_dumb_terminal
-    return (LiveView if redraws else LineView)(command, runs)
+    return LiveView(command, runs) if redraws else LineView(command, runs, after)

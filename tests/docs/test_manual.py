@@ -74,14 +74,16 @@ def test_the_tutorial_can_be_followed(embedded):
     page = ROOT / "docs/tutorial.md"
     embedded.write("close.yaml", blocks(page, "yaml")[0])
     variables = embedded.environment | {"PATH": f"{embedded.program.parent}:{embedded.environment['PATH']}"}
-    printed = ""
+    outputs = []
     for line in "".join(blocks(page, "sh")[1:]).splitlines():
         done = subprocess.run(
             line, shell=True, cwd=embedded.folder, env=variables, capture_output=True, text=True
         )
         assert done.returncode == line.endswith("# fails"), done
-        printed = done.stdout
+        outputs.append(done.stdout)
 
+    *_, healed, _, printed = outputs
+    assert ("Post_West" in healed, "Post_East" in healed) == (True, False)
     assert (embedded.folder / "ledger.txt").read_text() == "100\n250\n"
     assert re.findall(r"2027: (.*)", printed) == ["Thu 27", "Tue 1", "Fri 28"]
     assert printed.index("Fri 28") < printed.index("Statements")

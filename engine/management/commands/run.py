@@ -16,7 +16,7 @@ from engine.terminal.building import add_build_options, build_request
 from engine.terminal.following import add_timeout, follow, how_to_follow
 from engine.terminal.starting import runs_to_follow
 from engine.terminal.verdict import verdict
-from engine.terminal.views import progress_view
+from engine.terminal.views import latest_change, progress_view
 from scheduling.build import check_request
 from scheduling.models import Run
 from workflows.files import SUFFIXES
@@ -35,10 +35,11 @@ class Command(command.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         workflow = self._workflow(options["target"], options)
+        before = latest_change()
         runs = runs_to_follow(self, build_request(workflow, options))
         with GuestEngine() as engine:
             try:
-                view = progress_view(self, runs)
+                view = progress_view(self, runs, after=before)
                 status = follow(view, timeout=options["timeout"], each_poll=engine.host_if_vacant)
             except KeyboardInterrupt:
                 self._leave(runs, "Interrupted.")
