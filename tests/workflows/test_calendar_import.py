@@ -50,8 +50,9 @@ def events(*lines):
         events(
             "DTSTART;VALUE=DATE:20270326 DTEND;VALUE=DATE:20270327", "DTSTART;TZID=Asia/Tokyo:20271224T000000"
         ),
+        events("DTSTART;VALUE=DATE:20270326", "DTSTART;VALUE=DATE:20271224").replace("\r\n", " \r"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_files_as_people_save_them_give_the_same_dates(content):
     assert dates(content) == BOTH

@@ -2,6 +2,7 @@ import pytest
 
 from deployments.rules.bundle import read_bundle
 from workflows.rules.checks import Surroundings
+from workflows.rules.spelling import did_you_mean
 from workflows.rules.yaml_reader import read_sources
 
 CLEAN = """\
@@ -96,3 +97,7 @@ def test_names_match_in_any_case_and_with_spaces_around_them(night):
     )
 
     assert night.active() == ["Top/After"]
+
+
+def test_a_suggestion_prefers_the_name_that_begins_alike():
+    assert did_you_mean("retries", ["properties", "retry"]) == " Did you mean 'retry'?"

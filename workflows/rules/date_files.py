@@ -33,7 +33,9 @@ def read_dates(content: bytes, choices: Choices, *, today: date) -> Found:
     if text.lstrip()[:15].upper() == "BEGIN:VCALENDAR":
         from workflows.rules.date_events import read_events  # Slow to import, like openpyxl.
 
-        return read_events(text.strip(), today)
+        return read_events(
+            "\n".join(line.rstrip() for line in io.StringIO(text.strip(), newline=None)), today
+        )
     tables = [_csv_rows(text, delimiter) for delimiter in ",;\t|"]
     return read_table(max(tables, key=lambda rows: dates_by_column(rows[:_SAMPLE_ROWS]).total()), choices)
 

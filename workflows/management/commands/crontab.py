@@ -28,7 +28,7 @@ class Command(command.Command):
         path, prefix = (Path("/dev/stdin"), "cron") if file == "-" else (Path(file), Path(file).stem)
         conversion = convert_crontab(_lines(path), prefix=prefix, system=system)
         if not any(conversion):
-            raise Invalid(f"{file} has no scheduled lines.")
+            raise Invalid("The crontab has no scheduled lines.")
         for line in conversion.left_over:
             self.warn(str(line))
         if self.as_json:
