@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from benchmarks.workloads import JOBS
 from tests.support.servers import PostgresServer, RedisServer
 
-RUNS = 3
+ROUNDS = 3
 SYSTEMS = {"floor": "floor", "production": "driver", "embedded": "driver", "DBOS": "rival"}
 
 
@@ -28,7 +28,7 @@ def variables(*, embedded: bool = False) -> Iterator[dict[str, str]]:
         yield {**os.environ, **urls, **own, "NESTFLOW_HOME": home}
 
 
-def medians(system: str) -> dict[str, float]:
+def one_round(system: str) -> dict[str, float]:
     with (
         variables(embedded=system == "embedded") as environment,
         subprocess.Popen(
@@ -44,19 +44,25 @@ def medians(system: str) -> dict[str, float]:
             print(workload, file=process.stdin, flush=True)
             return next(float(line.split()[1]) for line in process.stdout if line.startswith("seconds "))
 
-        measure("tree")  # Warms every worker and connection.
-        return {name: statistics.median(measure(name) for _ in range(RUNS)) for name in JOBS}
+        for name in JOBS:  # Warms every worker and connection.
+            measure(name)
+        return {name: measure(name) for name in JOBS}
 
 
 def compare() -> None:
-    seconds = {system: medians(system) for system in SYSTEMS}
+    # The systems take turns, so that a slow minute of the machine does not fall on one alone.
+    rounds = [{system: one_round(system) for system in SYSTEMS} for _ in range(ROUNDS)]
+    seconds = {
+        system: {name: statistics.median(each[system][name] for each in rounds) for name in JOBS}
+        for system in SYSTEMS
+    }
     ours = seconds["production"]
     lines = {f"{system}, seconds": times for system, times in seconds.items()} | {
         "production / floor": {name: ours[name] / seconds["floor"][name] for name in JOBS},
         "DBOS / production": {name: seconds["DBOS"][name] / ours[name] for name in JOBS},
         "embedded / production": {name: seconds["embedded"][name] / ours[name] for name in JOBS},
     }
-    print(f"{f'Median of {RUNS}':24}" + "".join(f"{name:>9}" for name in JOBS))
+    print(f"{f'Median of {ROUNDS}':24}" + "".join(f"{name:>9}" for name in JOBS))
     for label, figures in lines.items():
         print(f"{label:24}" + "".join(f"{figure:9.3f}" for figure in figures.values()))
 

@@ -96,7 +96,8 @@ def crowded() -> None:
         for page in PAGES:
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(page).status_code == 200
-            found[page] = (median_of_three(lambda page=page: timed(lambda: client.get(page))), len(queries))
+            count = len(queries)  # The next request empties the log.
+            found[page] = (median_of_three(lambda page=page: timed(lambda: client.get(page))), count)
         return found
 
     time_run("fan", JOBS["fan"])
