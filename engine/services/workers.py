@@ -34,6 +34,10 @@ class Timers(Scheduler):
     # Beat's own producer would wait for the broker with the same growing pauses.
     producer = None
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        """Beat's own wakes 10 ms early and spins through them, which costs as much as all other idle work."""
+        return n
+
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         try:
             self.apply_async(entry, advance=False)
