@@ -22,6 +22,8 @@ OWN_APPS = {"workflows", "deployments", "scheduling", "engine"}
 
 def main() -> NoReturn:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    # A name that the terminal cannot show must not fail a command that has already done its work.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if sys.argv[1:2] == ["demo"] and not os.environ.get("NESTFLOW_HOME"):
         _use_demo_installation()
     try:

@@ -97,3 +97,14 @@ def test_an_interrupt_causes_no_traceback(unused):
     command.process.send_signal(signal.SIGINT)
 
     assert (command.wait().status, command.outcome.stderr) == (128 + signal.SIGINT, "")
+
+
+@pytest.mark.embedded
+def test_a_name_that_the_terminal_cannot_show_is_escaped(installation):
+    installation.environment["PYTHONIOENCODING"] = "ascii"
+    file = installation.write("flow.yaml", "name: Übung\njobs: [{name: Step, command: 'true'}]")
+
+    outcome = installation.run("apply", file)
+
+    assert outcome.status == 0
+    assert r"\xdcbung" in outcome.stdout

@@ -36,6 +36,9 @@ def test_json_is_read_as_programs_write_it():
     ("content", "complaint"),
     [
         (b"name: A\nname: B", "flow.yaml:2: the key 'name' is given twice, first on line 1"),
+        (b"name: A\njobs:\n\t- name: B\n", "flow.yaml:3: not valid YAML: the line is indented with a tab"),
+        ("name:\xa0A\njobs: []\n".encode(), "flow.yaml:1: not valid YAML: a non-breaking space"),
+        ("jobs:\n\xa0\xa0- name: B\n".encode(), "flow.yaml:2: not valid YAML: a non-breaking space"),
         (b"name: A\njobs: [\n", "flow.yaml:3: not valid YAML"),
         (b"name: A\ndescription: caf\xe9", "flow.yaml:2: not UTF-8"),
         (b"name: A\ndescription: \x00", "flow.yaml:2: not valid YAML"),

@@ -5,10 +5,12 @@ builds no objects from tags, and stops at a limit before the rest of the file is
 PyYAML's libyaml: ruamel's C parser is too old to read `{start: 22:30}`, and its Python one is slow.
 """
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from yaml import events
@@ -25,6 +27,12 @@ MAX_NESTING = 50
 
 _MERGE_KEY = "<<"
 _JSON_ESCAPE = re.compile(r"\\\\|(?i:\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})")
+_NO_BREAK_SPACE = "a non-breaking space stands where YAML needs a plain one; type the spaces again"
+# What an editor does not show, and the parser does not name.
+_UNSEEN_CAUSES = {
+    re.compile(r"^ *\t\s*[^\s#]"): "the line is indented with a tab; YAML needs spaces",
+    re.compile(r"^[ -]*(\w+:)?\xa0"): _NO_BREAK_SPACE,
+}
 
 
 class _Mapping(dict[str, Any]):
@@ -69,14 +77,24 @@ def read_sources(content: bytes, file: str) -> tuple[list[Source], list[Problem]
     except ReaderError as error:
         message, line = f"not valid YAML: {error.reason}", content.count(b"\n", 0, error.position) + 1
     except MarkedYAMLError as error:
-        assert error.problem_mark
-        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        message, line = f"not valid YAML: {error.problem}{context}", error.problem_mark.line + 1
-        if "nesting depth" in message:  # The scanner reads ahead, and can meet its own limit before ours.
-            message = f"nesting is limited to {MAX_NESTING} levels"
+        message, line = _explain(error, text)
     except InvalidDefinition as error:
         return [], error.problems
     return [], [Problem(message, file=file, line=line)]
+
+
+def _explain(error: MarkedYAMLError, text: str) -> tuple[str, int]:
+    assert error.problem_mark
+    line = error.problem_mark.line + 1
+    if "nesting depth" in str(error.problem):  # The scanner reads ahead, and can meet its own limit first.
+        return f"nesting is limited to {MAX_NESTING} levels", line
+    # The parser may only stumble on the line after the cause.
+    for number, content in islice(enumerate(io.StringIO(text), 1), max(line - 2, 0), line):
+        for pattern, cause in _UNSEEN_CAUSES.items():
+            if pattern.match(content):
+                return f"not valid YAML: {cause}", number
+    context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+    return f"not valid YAML: {error.problem}{context}", line
 
 
 def _join_surrogates(text: str) -> str:
@@ -157,6 +175,8 @@ class _Reader:
             key, value = self._read(event, depth), self._read(self._parser.get_event(), depth)
             if not isinstance(key, str):
                 self._note(event, "a key must be text; put a value that starts with { or [ in quotes")
+            elif key.startswith("\xa0") and not getattr(event, "style", None):
+                self._stop(event, f"not valid YAML: {_NO_BREAK_SPACE}")
             elif key == _MERGE_KEY and not getattr(event, "style", None):
                 merged += value if isinstance(value, list) else [value]
                 if not all(isinstance(defaults, _Mapping) for defaults in merged):
