@@ -42,7 +42,7 @@ class SizeLimit:
 @pytest.fixture(params=["disk where it can be mounted", "size limit"])
 def room(request, production):
     spool = production.home / "spool"
-    spool.mkdir()
+    spool.mkdir(parents=True)
     mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", spool]
     if request.param == "size limit" or subprocess.run(mount, capture_output=True).returncode:
         yield SizeLimit()
