@@ -1,6 +1,7 @@
 """The `nestflow` console script, which is also `manage.py`."""
 
 import difflib
+import gc
 import os
 import signal
 import sys
@@ -18,9 +19,12 @@ from config.database import refusing_when_unreachable
 from workflows.rules.errors import Refusal
 
 OWN_APPS = {"workflows", "deployments", "scheduling", "engine"}
+# Python's 700 has the collector walk what is being imported again and again.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> NoReturn:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # A name that the terminal cannot show must not fail a command that has already done its work.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -39,6 +43,7 @@ def main() -> NoReturn:
         # Celery would wait for its threads, and they hold nothing that the database does not.
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # Or Python would collect every loaded module on its way out.
     sys.exit(status)
 
 

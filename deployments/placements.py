@@ -30,21 +30,25 @@ def placements_in(environment: Environment) -> list[Placement]:
     numbers = dict(Version.objects.filter(pk__in=served.values()).values_list("pk", "number"))
     embeddings = _embeddings(numbers)
     return [
-        Placement(
-            id=each.pk,
-            workflow_id=each.workflow_id,
-            name=each.workflow.name,
-            window=each.window,
-            version=numbers[served[each.pk]],
-            pinned=each.pinned_version_id is not None,
-            active=each.active,
-            rules=each.rules,
-            embeddings=tuple(embeddings[served[each.pk]]),
-        )
+        placement_of(each, numbers[served[each.pk]], embeddings[served[each.pk]])
         for each in deployments.filter(pk__in=served)
         .select_related("workflow")
         .order_by("workflow__name_key", "pk")
     ]
+
+
+def placement_of(deployment: Deployment, version: int, embeddings: Iterable[Embedding] = ()) -> Placement:
+    return Placement(
+        id=deployment.pk,
+        workflow_id=deployment.workflow_id,
+        name=deployment.workflow.name,
+        window=deployment.window,
+        version=version,
+        pinned=deployment.pinned_version_id is not None,
+        active=deployment.active,
+        rules=deployment.rules,
+        embeddings=tuple(embeddings),
+    )
 
 
 def _embeddings(version_ids: Iterable[int]) -> dict[int, list[Embedding]]:

@@ -14,10 +14,9 @@ from deployments.changes import Change
 from deployments.deploy import deploy
 from deployments.environments import find_environment
 from deployments.models import Deployment, Environment
-from deployments.placements import served_versions
+from deployments.placements import placement_of, served_versions
 from deployments.promote import promote
 from deployments.rules.access import Right
-from deployments.rules.coverage import Placement
 from deployments.rules.environment_definition import DEFAULT_ENVIRONMENT
 from deployments.rules.transform import stored_rules
 from deployments.rules.windows import Window
@@ -156,19 +155,7 @@ def _present(deployments: Sequence[Deployment]) -> list[dict[str, Any]]:
     served = served_versions(Deployment.objects.filter(pk__in=[each.pk for each in deployments]))
     numbers = dict(Version.objects.filter(pk__in=served.values()).values_list("pk", "number"))
     return [
-        present_deployment(
-            each.environment,
-            Placement(
-                id=each.pk,
-                workflow_id=each.workflow_id,
-                name=each.workflow.name,
-                window=each.window,
-                version=numbers[served[each.pk]],
-                pinned=each.pinned_version_id is not None,
-                active=each.active,
-                rules=each.rules,
-            ),
-        )
+        present_deployment(each.environment, placement_of(each, numbers[served[each.pk]]))
         for each in deployments
         if served.get(each.pk) in numbers  # It may have been removed since the page was read.
     ]
