@@ -111,9 +111,12 @@ def _close(item: Item, child: Run) -> None:
 
 
 def _result(board: Board, job: Job, *, unfinished: bool) -> Result:
+    board.flush()
     run, failed = board.run_of(job), items_in(job, ItemState.FAILED)
     if job.stop:
         result = stopped_result(job.stop, job.description)
+        if result.status == JobStatus.FAILED:
+            result = replace(result, fault=_fault_beneath(job) or result.fault)
     elif run.cancelled and (unfinished or failed.exists()):
         return Result(JobStatus.CANCELLED, run.description)
     else:
@@ -132,11 +135,16 @@ def _by_its_children(board: Board, job: Job) -> Result:
     first = failed.first()
     if first is None:
         return Result(JobStatus.FINISHED_OK)
-    board.flush()
     total = Item.objects.filter(job_id=job.pk).count()
     return Result(
         JobStatus.FAILED,
         f"{failed.count()} of {total} messages failed. {first.error}" if total > 1 else first.error,
-        Fault.UNKNOWN.value if failed.filter(run__fault=Fault.UNKNOWN).exists() else "",
+        _fault_beneath(job),
         inherited=not failed.exclude(run__status=RunStatus.FAILED).exists(),
     )
+
+
+def _fault_beneath(job: Job) -> str:
+    """While one child's outcome is unknown, so is the job's."""
+    unknown = items_in(job, ItemState.FAILED).filter(run__fault=Fault.UNKNOWN)
+    return Fault.UNKNOWN.value if unknown.exists() else ""

@@ -34,7 +34,9 @@ def _review_ended(board: Board, run: Run) -> None:
     board.set(run, output=mail.results(board, run))
     if run.cancelled and outcome.fault != run.fault:
         restate_failure(board, run, run.description, outcome.fault)
-        if parent and parent.fault == Fault.UNKNOWN and not run.index:
+        if run.index and parent:
+            follow_restated(board, parent, run)
+        elif parent and parent.fault == Fault.UNKNOWN:
             restate_failure(board, parent, parent.description, outcome.fault)
     elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
         restate_failure(board, run, outcome.description, outcome.fault)

@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 
 from engine import reaper
@@ -76,3 +77,17 @@ def test_silence_during_an_outage_of_the_platform_does_not_count(night):
     night.settle()
 
     assert night.status("P/K/Pay") == "RUNNING"
+
+
+@pytest.mark.parametrize(
+    "for_each", ["forEach: {workflow: C}, timeout: 1m", "forEach: {workflow: C, childTimeout: 1m}"]
+)
+def test_the_handler_of_a_for_each_job_out_of_time_waits_until_its_lost_child_has_stopped(night, for_each):
+    night.start((PAYMENT % "").replace("workflow: C, ", for_each), input=["1"])
+    night.silent.add("local")
+    night.add_agent("spare")
+    night.wait("2m"), night.wait("3m")
+
+    assert (night.status("P/K"), night.status("P/Undo")) == ("FAILED", "WAIT_JOB_DEPENDENCY")
+    night.obey_stops()
+    assert night.status("P/Undo") == "RUNNING"
