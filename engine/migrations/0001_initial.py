@@ -97,6 +97,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("deadline", models.DateTimeField(null=True)),
+                (
+                    "paused_at",
+                    models.DateTimeField(help_text="Since when its run is held in its own right.", null=True),
+                ),
                 ("result", models.TextField(blank=True)),
                 ("error", models.TextField(blank=True)),
                 (

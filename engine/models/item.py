@@ -13,6 +13,7 @@ class Item(models.Model):
     run = models.OneToOneField("scheduling.Run", models.SET_NULL, null=True, related_name="item")
     resume = models.CharField(max_length=8, blank=True, help_text="How its run is reset when its turn comes.")
     deadline = models.DateTimeField(null=True)
+    paused_at = models.DateTimeField(null=True, help_text="Since when its run is held in its own right.")
     result = models.TextField(blank=True)
     error = models.TextField(blank=True)
 

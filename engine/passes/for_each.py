@@ -9,6 +9,7 @@ from engine.passes.endings import conclude
 from engine.passes.items import fix_input, in_pages, items_in, parameters_of
 from engine.passes.rearm import reset_beneath, reset_run
 from engine.passes.stopping import cancel_run, live_runs_beneath, reap
+from engine.passes.timers import watch_child_hold
 from engine.rules.attempts import Result, stopped_result
 from engine.rules.for_each import ItemState, error_message, result_message
 from engine.rules.lanes import BUILD_LANE
@@ -61,7 +62,7 @@ def start_child(board: Board, job: Job, item: Item, child: Run) -> None:
     timeout = parameters_of(job).child_timeout
     deadline = board.now + timeout if timeout else None
     Item.objects.filter(pk=item.pk).update(
-        state=ItemState.LIVE, run_id=child.pk, resume="", deadline=deadline
+        state=ItemState.LIVE, run_id=child.pk, resume="", deadline=deadline, paused_at=None
     )
     if deadline or child.has_ended:
         board.review(job)
@@ -89,7 +90,8 @@ def _is_live(board: Board, job: Job, item: Item) -> bool:
     if child.has_ended:
         _close(item, child)
         return False
-    if item.deadline and not job.paused_at and not child.cancelled:
+    watch_child_hold(board, job, item, child)
+    if item.deadline and not (job.paused_at or item.paused_at or child.cancelled):
         if board.now < item.deadline:
             board.set(job, due_at=earliest(job.due_at, item.deadline))
         elif timeout := parameters_of(job).child_timeout:

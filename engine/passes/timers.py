@@ -7,7 +7,7 @@ from engine.passes.stopping import stop_job
 from engine.rules.for_each import ItemState
 from scheduling.appraisal import lateness_of
 from scheduling.board import Board
-from scheduling.models import Job
+from scheduling.models import Job, Run
 from scheduling.rules.readiness import earliest
 from scheduling.rules.statuses import Stop
 from scheduling.transitions import flag_late
@@ -30,7 +30,21 @@ def watch_holds(board: Board, job: Job) -> None:
     elif job.paused_at:
         pause = board.now - job.paused_at
         board.set(job, deadline=job.deadline and job.deadline + pause, paused_at=None)
-        Item.objects.filter(job_id=job.pk, state=ItemState.LIVE).update(deadline=F("deadline") + pause)
+        Item.objects.filter(job_id=job.pk, state=ItemState.LIVE).update(
+            deadline=F("deadline") + pause, paused_at=F("paused_at") + pause
+        )
+
+
+def watch_child_hold(board: Board, job: Job, item: Item, child: Run) -> None:
+    """One child's hold stops that child's clock. The job's own clock is used, so no pause counts twice."""
+    if item.deadline is None or child.held == bool(item.paused_at):
+        return
+    now = job.paused_at or board.now
+    if item.paused_at:
+        item.deadline, item.paused_at = item.deadline + (now - item.paused_at), None
+    else:
+        item.paused_at = now
+    item.save(update_fields=["deadline", "paused_at"])
 
 
 def watch_timeout(board: Board, job: Job) -> None:

@@ -215,6 +215,29 @@ def test_a_hold_pauses_building_and_the_children_s_clocks(night):
     assert (night.status(child(2)), night.status(child(3))) == ("RUNNING", "RUNNING")
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "hold P/F#1, release P/F#1",
+        "hold P/F#1, hold P, release P, release P/F#1",
+        "hold P, hold P/F#1, release P, release P/F#1",
+        "hold P/F#1, hold P, release P/F#1, release P",
+    ],
+)
+def test_holding_one_child_pauses_its_clock_for_just_as_long(night, steps):
+    start(night, "a", "childTimeout: 5m")
+    night.wait("2m")
+    for number, step in enumerate(steps.split(", ")):
+        if number:
+            night.wait("1h")
+        night.act_on_run(*step.split())
+
+    night.wait("2m")
+    assert night.status(child(1)) == "RUNNING"
+    night.wait("2m")
+    assert night.status(child(1)) == "FAILED_PENDING_TERM"
+
+
 def test_it_may_recurse_to_five_levels(night):
     night.start(
         "{name: R, jobs: [{name: K, workflow: S}]}\n---\n{name: S, jobs: [{name: F, forEach: {workflow: S}}]}",
