@@ -20,6 +20,18 @@ jobs:
     dependsOn: Arrivals
     forEach: {workflow: LoadFile, concurrency: 4, childTimeout: 10m}
     allowFailure: true
+
+  # A name that is not UTF-8 cannot be passed to a child, so its file would stay in `in` all day.
+  - name: RejectUnreadableNames
+    dependsOn: {job: Load, when: failure}
+    command: |
+      set -e
+      case $FOLDER in "~"*) FOLDER=$HOME${FOLDER#?};; esac
+      cd "$FOLDER"
+      mkdir -p rejected
+      for file in in/*.csv; do
+        printf %s "$file" | iconv -f UTF-8 -t UTF-8 >/dev/null || mv "$file" "rejected/$NESTFLOW_RUN_ID-${file#in/}"
+      done
 ---
 name: LoadFile
 subWorkflow: true

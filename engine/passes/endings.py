@@ -27,11 +27,13 @@ def conclude(board: Board, job: Job, result: Result) -> None:
     end(board, job, result)
     if may_go_on and (start := _cycle_time(board, job, result)):
         reason = f"Cycle {job.cycles + 1}."
+        failure = f"Cycle {job.cycles} failed. {result.description}" if result.status in FAILED else ""
         rearm(
             board,
             job,
             JobStatus.WAIT_START_TIME,
             reason=reason,
+            description=failure,
             not_before=start,
             retries=0,
             waived=True,

@@ -39,7 +39,8 @@ def filled_from(message: str, definition: WorkflowDefinition) -> dict[str, str]:
     for name, value in values.items():
         if re.search(r"[\x00\ud800-\udfff]", value):
             raise UnusableMessage(
-                f"The message's '{name}' holds a character that no command can receive.", definition.name
+                f"The message's '{name}' holds a character that no command can receive: {value[:200]!a}.",
+                definition.name,
             )
     return values
 

@@ -1,4 +1,5 @@
 import io
+import itertools
 import zipfile
 from datetime import date
 
@@ -92,13 +93,14 @@ def test_events_can_last_recur_move_and_be_cancelled():
         ("2027-03-26".encode("utf-16"), {}, "not UTF-8"),
         (workbook(A=[])[:500], {}, "cannot be read as an xlsx"),
         (events("SUMMARY:Eve DTSTART:2027"), {}, "'Eve' cannot be read"),
+        (events("UID:x7 DTSTART:2027"), {}, "'x7' cannot be read"),
         (events("DTSTART:20271223T230000Z DTEND:20271224T230000Z"), {}, "all-day"),
         (events("DTSTART:20271224T000000 RRULE:FREQ=SECONDLY"), {}, "FREQ is DAILY"),
         (events("DTSTART;VALUE=DATE:20270101 DTEND;VALUE=DATE:99990101"), {}, "limit of 366 days"),
         (events("DTSTART;VALUE=DATE:20270101")[:-20], {}, "cut short|cannot be read"),
         ("2027-12-24\n" * 10_001, {}, "limited to 10,000 rows"),
     ],
-    ids=range(19),
+    ids=itertools.count(),
 )
 def test_what_is_unclear_is_refused_with_its_cause(content, choices, complaint):
     with pytest.raises(Invalid, match=complaint):
@@ -136,13 +138,15 @@ def test_a_date_that_reads_two_ways_is_refused_until_a_flag_says_which(cli, tmp_
 
 def test_an_import_adds_to_a_calendar_or_replaces_its_dates_and_keeps_the_rest(cli, night, tmp_path):
     night.apply("{kind: Calendar, name: Bank, holidays: US, dates: 2027-02-02, except: 2027-03-26}")
-    (file := tmp_path / "days.csv").write_text("2027-03-26,A\n,Undated\n2027-12-23,B\n")
+    (file := tmp_path / "days.csv").write_text("2027-03-26,A\n,Undated\n2027-12-23,B\n\nSummer\nTBD,Eid\n")
 
     added = cli("calendars", "import", "bank", file, "--json")
     replaced = cli("calendars", "import", "bank", file, "--replace", "--json").json
 
     assert (added.json["added"], added.json["removed"]) == (["2027-03-26", "2027-12-23"], [])
     assert "Row 2 has no date" in added.stderr
+    assert "Row 6 has no date, and was left out: TBD Eid" in added.stderr
+    assert "Summer" not in added.stderr
     assert "2027-03-26 stays off" in added.stderr
     assert (replaced["added"], replaced["removed"]) == ([], ["2027-02-02"])
     assert Calendar.objects.get().holidays == ["US"]

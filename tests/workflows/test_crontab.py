@@ -80,6 +80,7 @@ def test_a_line_fires_on_the_dates_and_at_the_times_of_an_independent_cron(times
         (r"@daily cat; echo end%it's%$HOME 5\%", "it's\n$HOME 5%\nend\n"),
         ("SHELL=/bin/bash\n@daily echo {1..3} 'a'", "1 2 3 a\n"),
         ('A = " one "\nB=$A # two\n@daily echo "$A|$B"\nA=late', " one |$A # two\n"),
+        ("USER=batch\n0 0 * * * echo $LOGNAME", "batch\n"),
     ],
 )
 def test_a_command_does_what_it_did_under_cron(crontab, printed):

@@ -29,7 +29,7 @@ class ImportForm(forms.Form):
     order = forms.ChoiceField(label="Order of dates", choices=ORDERS, required=False)
     column = forms.CharField(required=False, help_text="Its heading or number, if several hold dates.")
     sheet = forms.CharField(required=False, help_text="Its name, if several hold dates.")
-    replace = forms.BooleanField(label="Drop the further dates that the calendar has now", required=False)
+    replace = forms.BooleanField(label="Replace the dates that were typed or imported before", required=False)
 
     def carry_out(self, actor: str) -> Imported | None:
         typed = self.cleaned_data

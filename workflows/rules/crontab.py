@@ -129,6 +129,8 @@ def _for_sh(line: str, shell: str) -> str:
     """The first bare % ends the command. The rest is its standard input, with a new line for each %."""
     pieces = ({"%": "\n", "\\%": "%"}.get(piece, piece) for piece in _ESCAPE_OR_PERCENT.split(line))
     command, _, typed = "".join(pieces).partition("\n")
+    if "LOGNAME" in command:  # Cron sets it, and an agent does not.
+        command = f'export LOGNAME="${{LOGNAME:-$USER}}"; {command}'
     in_its_shell = shlex.join([shell, "-c", command])
     if typed:
         return f"printf '%s\\n' {shlex.quote(typed.removesuffix(chr(10)))} | {in_its_shell}"

@@ -45,7 +45,8 @@ def _checked_days(event: Any, years: tuple[date, date], replaced: set[tuple[Any,
             starts = {day for day in starts if (event.get("UID"), day) not in replaced}
         return {start + timedelta(days) for start in starts for days in range(length)}
     except (ValueError, OverflowError) as error:
-        raise Invalid(f"The event '{event.get('SUMMARY', '')}' cannot be read: {error}.") from None
+        name = event.get("SUMMARY") or event.get("UID", "")
+        raise Invalid(f"The event '{name}' cannot be read: {error}.") from None
 
 
 def _length(event: Any) -> int:

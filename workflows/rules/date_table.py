@@ -62,15 +62,18 @@ def read_table(rows: list[Row], choices: Choices) -> Found:
     for row in body:
         text = row.cell(column)
         among_notes = among_notes or (above >= dated[-1] and row.number > above + 1)
+        is_note = (
+            among_notes and sum(map(bool, row.cells)) == 1
+        )  # A fuller row may be a holiday with no date yet.
         is_title = row.number < dated[0] and not (headings and text)
         if (
             is_title
-            or among_notes
+            or is_note
             or _HEADING.fullmatch(text)
             or (_NOTE.match(row.cells[0]) and not readings(text))
         ):
             pass
-        elif text:
+        elif text and not among_notes:
             found.dates.add(_date_in(row, text, choices.order))
         else:
             found.warnings.append(

@@ -91,6 +91,15 @@ def test_when_cycles_start(night, repeat, exit_code, minutes):
     assert started == minutes
 
 
+def test_a_job_that_goes_on_after_a_failed_cycle_says_so_while_it_waits(night):
+    night.start(one_job("repeat: {every: 20m, times: 3, onFailure: continue}"))
+
+    night.finish("P/A", 3)
+    assert night.job("P/A").description.startswith("Cycle 1 failed.")
+    night.wait("20m"), night.finish("P/A")
+    assert night.job("P/A").description == ""
+
+
 def test_a_recurring_container_recycles_its_run_and_each_cycle_has_its_full_retries(night):
     night.start(container("repeat: {every: 10m, times: 3}, retry: {times: 1}"))
     nested = night.run("P/K")
