@@ -1,7 +1,9 @@
 """Celery's configuration. A message is only a hint to look at the database, so none is ever acknowledged."""
 
 import socket
+import uuid
 from functools import cache
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
@@ -49,3 +51,10 @@ def make_app(*queues: str) -> Celery:
 @cache
 def publisher() -> Celery:
     return make_app()
+
+
+def send(queue: str, task: str, args: tuple[Any, ...]) -> None:
+    """The least that Celery's message protocol asks. `send_task` adds routing and tracing, at twice the cost."""
+    with publisher().producer_pool.acquire(block=True) as producer:
+        headers = {"lang": "py", "task": task, "id": uuid.uuid4().hex, "ignore_result": True}
+        producer.publish([args, {}, {}], routing_key=queue, headers=headers, serializer="json")

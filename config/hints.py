@@ -38,9 +38,9 @@ def wake(environment_id: int) -> None:
 
 def _publish(queue: str, task: str, args: tuple[Any, ...]) -> None:
     # Imported late: most commands never publish, and Celery is slow to load.
-    from config.celery import publisher
+    from config.celery import send
 
     try:
-        publisher().send_task(f"nestflow.{task}", args, queue=str(queue), ignore_result=True)
+        send(str(queue), f"nestflow.{task}", args)
     except Exception as error:
         logger.warning("The broker did not take a hint (%s); the work is stored and will be found.", error)
