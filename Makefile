@@ -6,7 +6,8 @@ SEED ?= 1
 BIN := .venv/bin
 # --inexact keeps uv and pip in the environment, and the test tools there after `make demo`.
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --python $(BIN)/python
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_FLAGS)
+# Three keep two cores busy, since many tests wait for a service.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal $(PYTEST_FLAGS)
 
 # uv installs no bytecode, and without any every command would compile Django anew.
 unexport PYTHONDONTWRITEBYTECODE

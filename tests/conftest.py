@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -10,6 +11,11 @@ from tests.support.night import EVENING, Night
 from tests.support.outcome import Outcome
 from tests.support.servers import RedisServer
 from tests.support.stack import on_postgres
+
+
+def pytest_collection_finish():
+    gc.set_threshold(command_line.OBJECTS_BETWEEN_COLLECTIONS)
+    gc.freeze()  # Or each full collection would walk every loaded module.
 
 
 @pytest.fixture(scope="session")

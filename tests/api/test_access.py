@@ -63,6 +63,7 @@ def test_repeated_failed_logins_are_locked_out_for_a_while(cli):
         assert log_in(password) == 302
 
 
+@pytest.mark.embedded
 def test_the_openapi_document_has_no_warnings(db, tmp_path):
     call_command("spectacular", "--fail-on-warn", "--validate", "--file", tmp_path / "schema.yaml")
 

@@ -1,21 +1,33 @@
 """Real Chromium against a real `nestflow up`. Any error in the browser's console fails the test."""
 
-import re
+import contextlib
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.installation import Installation
 from tests.support.waiting import PATIENCE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+OPEN_SESSION = """
+from django.contrib.auth.models import User
+from django.test import Client
+from deployments.users import set_roles
+
+user = User.objects.create(username="admin")
+set_roles(user, [("administrator", None)], actor="engine")
+client = Client()
+client.force_login(user)
+print(client.session.session_key)
+"""
 
 expect.set_options(timeout=PATIENCE * 500)
 
 
 class Site:
-    """An installation that is serving, and a page signed in to it as the administrator."""
+    """An installation that is serving, and a page to open it in."""
 
     def __init__(self, installation, context):
         self.installation = installation
@@ -25,7 +37,6 @@ class Site:
         context.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         context.on("weberror", lambda event: self.errors.append(str(event.error)))
         self.page = context.new_page()
-        self.sign_in("admin", re.search(r"the password (\S+)", self.server.outcome.stdout)[1])
 
     def sign_in(self, name, password):
         self.open("/login/?next=/agents/")
@@ -33,10 +44,6 @@ class Site:
         self.page.get_by_label("Password").fill(password)
         self.page.get_by_role("button", name="Sign in").click()
         self.page.wait_for_url(f"{self.address}/agents/")
-
-    def sign_in_as(self, role, *environments):
-        flags = [part for name in environments for part in ("--env", name)]
-        self.sign_in(role, self.installation.json("users", "add", role, "--role", role, *flags)["password"])
 
     def open(self, path):
         self.page.goto(self.address + path)
@@ -56,11 +63,38 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
-@pytest.fixture
-def site(chromium, embedded):
+@pytest.fixture(scope="session")
+def signed_in_home(tmp_path_factory, migrated_home):
+    """A data folder and its administrator's session, to copy: hashing a password is slow on purpose."""
+    with Installation(tmp_path_factory.mktemp("signed-in")) as installation:
+        shutil.copytree(migrated_home, installation.home)
+        opened = installation.run("shell", "--no-imports", "-c", OPEN_SESSION)
+        assert opened.status == 0, str(opened)
+    return installation.home, opened.stdout.strip()
+
+
+@contextlib.contextmanager
+def browsing(chromium, installation):
     with chromium.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.set_default_timeout(PATIENCE * 500)
-        site = Site(embedded, context)
+        site = Site(installation, context)
         yield site
     assert site.errors == []
     assert "Traceback" not in site.server.outcome.stderr
+
+
+@pytest.fixture
+def new_site(chromium, embedded):
+    """On its first start, with nobody signed in."""
+    with browsing(chromium, embedded) as site:
+        yield site
+
+
+@pytest.fixture
+def site(chromium, unused, signed_in_home):
+    """With the administrator signed in."""
+    home, session = signed_in_home
+    shutil.copytree(home, unused.home)
+    with browsing(chromium, unused) as site:
+        site.page.context.add_cookies([{"name": "sessionid", "value": session, "url": site.address}])
+        yield site

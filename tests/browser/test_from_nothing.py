@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 
@@ -41,8 +43,9 @@ def join_and_commit(page, first, second):
     page.wait_for_url("**/versions/**")
 
 
-def test_a_builder_goes_from_an_empty_installation_to_a_completed_run_by_clicks_alone(site):
-    page = site.page
+def test_a_builder_goes_from_an_empty_installation_to_a_completed_run_by_clicks_alone(new_site):
+    new_site.sign_in("admin", re.search(r"the password (\S+)", new_site.server.outcome.stdout)[1])
+    page = new_site.page
     page.get_by_role("link", name="Design").click()
     add_workflow(page, "Ledger", sub_workflow=True)
     add_job(page, "Load", command="echo loaded")
