@@ -6,7 +6,7 @@ from engine.passes.for_each import follow_restated
 from engine.passes.rearm import reopen
 from engine.rules.outcome import EndedJob, Outcome, outcome_of
 from scheduling.board import Board
-from scheduling.models import Run
+from scheduling.models import Job, Run
 from scheduling.rules.statuses import Fault
 from scheduling.transitions import move_run, restate_failure
 
@@ -32,18 +32,21 @@ def _review_ended(board: Board, run: Run) -> None:
             follow_reopened(board, parent, run)
         return
     board.set(run, output=mail.results(board, run))
-    if run.cancelled and outcome.fault != run.fault:
-        restate_failure(board, run, run.description, outcome.fault)
-        if run.index and parent:
-            follow_restated(board, parent, run)
-        elif parent and parent.fault == Fault.UNKNOWN:
-            restate_failure(board, parent, parent.description, outcome.fault)
-    elif not run.cancelled and (outcome.description, outcome.fault) != (run.description, run.fault):
-        restate_failure(board, run, outcome.description, outcome.fault)
-        if run.index and parent:
-            follow_restated(board, parent, run)
-        elif parent and parent.has_ended and parent.inherited_failure and not parent.resolved:
-            restate_failure(board, parent, run.description, run.fault)
+    description = run.description if run.cancelled else outcome.description
+    if (description, outcome.fault) != (run.description, run.fault):
+        restate_failure(board, run, description, outcome.fault)
+        if parent:
+            _restate_parent(board, parent, run)
+
+
+def _restate_parent(board: Board, parent: Job, run: Run) -> None:
+    if run.index:
+        follow_restated(board, parent, run)
+    elif run.cancelled:
+        if parent.fault == Fault.UNKNOWN:
+            restate_failure(board, parent, parent.description, run.fault)
+    elif parent.has_ended and parent.inherited_failure and not parent.resolved:
+        restate_failure(board, parent, run.description, run.fault)
 
 
 def _outcome(board: Board, run: Run) -> Outcome:
