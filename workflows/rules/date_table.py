@@ -62,9 +62,8 @@ def read_table(rows: list[Row], choices: Choices) -> Found:
     for row in body:
         text = row.cell(column)
         among_notes = among_notes or (above >= dated[-1] and row.number > above + 1)
-        is_note = (
-            among_notes and sum(map(bool, row.cells)) == 1
-        )  # A fuller row may be a holiday with no date yet.
+        # A fuller row may be a holiday with no date yet.
+        is_note = among_notes and sum(map(bool, row.cells)) == 1
         is_title = row.number < dated[0] and not (headings and text)
         if (
             is_title
