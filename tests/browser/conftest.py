@@ -14,12 +14,11 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 OPEN_SESSION = """
 from django.contrib.auth.models import User
 from django.test import Client
-from deployments.users import set_roles
+from deployments.users import FIRST_USER, create_first_user
 
-user = User.objects.create(username="admin")
-set_roles(user, [("administrator", None)], actor="engine")
+create_first_user()
 client = Client()
-client.force_login(user)
+client.force_login(User.objects.get(username=FIRST_USER))
 print(client.session.session_key)
 """
 

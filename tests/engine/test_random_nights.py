@@ -20,11 +20,9 @@ from scheduling.delete import delete_run
 from scheduling.models import Job, Run
 from scheduling.rules.statuses import FAILED, Fault
 from tests.support.random_trees import RESOURCES, random_definitions
-from tests.support.stack import on_postgres
 from tests.support.witness import Witness
 from workflows.rules.errors import Refusal
 
-SEEDS = range(int(os.environ.get("TEST_SEEDS", 8)))  # Each stack takes half.
 STEPS = 40
 
 
@@ -141,7 +139,7 @@ class RandomNight:
         raise AssertionError("\n".join(map(str, stuck)))
 
 
-@pytest.mark.parametrize("seed", SEEDS[1::2] if on_postgres() else SEEDS[::2])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_SEEDS", 8))))
 def test_a_night_keeps_its_promises_whatever_happens(night, seed):
     random_night = RandomNight(night, seed)
     for _ in range(STEPS):
