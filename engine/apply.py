@@ -1,10 +1,11 @@
 """Store what definition files say: all of it, or nothing."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
@@ -23,7 +24,8 @@ from deployments.rules.bundle import read_bundle
 from deployments.snapshot import snapshot, without_deleted
 from deployments.visibility import find_visible_environment, visible_of
 from deployments.where_deployed import where_deployed
-from engine.apply_changes import origin_of, record_changes
+from engine.apply_changes import record_changes
+from engine.apply_commits import commit_all
 from engine.apply_comparison import Comparison, StatedWorkflows, compare, standing_of
 from engine.apply_consequences import add_consequences
 from engine.apply_held import Held, RestWaits, what_is_stored
@@ -31,23 +33,22 @@ from engine.apply_records import define_records
 from engine.apply_report import AppliedRecord, AppliedWorkflow, ApplyReport
 from engine.prediction.snapshot import one_snapshot
 from scheduling.rebuild_stale import rebuild_stale
-from scheduling.stale_marks import MarkedRun, mark_stale_runs
-from workflows.commit import Commit, commit, stored_surroundings
-from workflows.discard_draft import record_discarded_draft
-from workflows.draft import write_draft
+from scheduling.stale_marks import MarkedRun, Marks, Reach, doubt_runs, find_marks, store_marks
+from workflows.commit import Commit, stored_surroundings
 from workflows.files import read_files
 from workflows.locking import authoring
 from workflows.models import Workflow
 from workflows.private_copy import on_private_copy
-from workflows.rights import authorise_commit
 from workflows.rules.caller import Actor, Caller, authorise
-from workflows.rules.errors import Invalid, Refusal
+from workflows.rules.errors import Invalid
 from workflows.rules.problems import Problem
-from workflows.rules.strictness import Notice, refuse_warnings
-from workflows.rules.undoing import listed
+from workflows.rules.strictness import refuse_warnings
 from workflows.rules.yaml_reader import Source
 
 __all__ = ["AppliedRecord", "AppliedWorkflow", "ApplyReport", "StatedWorkflows", "apply", "apply_sources"]
+
+TRIES_WITHOUT_LOCK = 3
+Finding = TypeVar("Finding", Comparison, Marks)
 
 
 def apply(
@@ -110,10 +111,7 @@ def apply_sources(
     compare_now = partial(
         compare, bundle, reading_problems, author=actor.name, commented=bool(comment) or check
     )
-    comparison = compare_now()
-    with on_private_copy() if dry_run else nullcontext(), authoring():
-        if not comparison.is_current():  # Another author came between the comparison and the lock.
-            comparison = compare_now()
+    with on_private_copy() if dry_run else nullcontext(), _locked_after(compare_now) as comparison:
         workflows = comparison.workflows
         report.changes = [*record_changes(bundle, actor=actor.name), *comparison.changes]
         report.warnings += [warning for changes in report.changes for warning in changes.warnings]
@@ -129,7 +127,7 @@ def apply_sources(
             if not workflow._state.adding
         }
         with renaming(names, held.caller):
-            commits = _commit_all(comparison, report, actor, comment, force=force, check=check)
+            commits = commit_all(bundle, comparison, report, actor, comment, force=force, check=check)
         for pk, name in sealed_names.items():
             held.attempt(partial(_rename, pk, name))
         for record in report.environments:
@@ -152,14 +150,21 @@ def apply_sources(
                 judge(earlier)
         if strict:
             refuse_warnings(report.warnings)
-        stale = mark_stale_runs(
+        reach = Reach(
             workflows=[workflow.pk for workflow in workflows],
             environments=[find_environment(record.name).pk for record in report.environments],
             calendars=bool(report.calendars),
         )
-        stale = visible_of(actor, stale)
-        report.stale_runs = [MarkedRun.of(run) for run in stale]
+        if dry_run:
+            stale = find_marks(reach).stale
+        else:
+            doubt_runs(_altered(report, commits))
         transaction.set_rollback(dry_run)
+    if not dry_run:
+        with _locked_after(partial(_find_marks, reach)) as marks:
+            stale = store_marks(marks)
+    stale = visible_of(actor, stale)
+    report.stale_runs = [MarkedRun.of(run) for run in stale]
     if judge_later:
         with one_snapshot():
             judge(without_deleted(earlier))
@@ -171,6 +176,33 @@ def apply_sources(
     if held:
         report.warnings.append(would_wait(held.request()))
     return report
+
+
+@contextmanager
+def _locked_after(find: Callable[[], Finding]) -> Iterator[Finding]:
+    """Takes the lock once the slow reading is done, and lets go to read again if another author came between."""
+    for _ in range(TRIES_WITHOUT_LOCK):
+        found = find()
+        with authoring():
+            if found.is_current():
+                yield found
+                return
+    with authoring():  # Or busy authors could keep it out for ever.
+        yield find()
+
+
+def _find_marks(reach: Reach) -> Marks:
+    with one_snapshot():
+        return find_marks(reach)
+
+
+def _altered(report: ApplyReport, commits: Mapping[Workflow, Commit]) -> Reach:
+    deployed = set(report.deployed)
+    return Reach(
+        workflows=[each.pk for each, commit in commits.items() if commit.changed or each.name in deployed],
+        environments=[find_environment(record.name).pk for record in report.environments if record.changed],
+        calendars=any(record.changed for record in report.calendars),
+    )
 
 
 def _keep_sealed_names(comparison: Comparison, held: Held) -> dict[UUID, str]:
@@ -206,40 +238,3 @@ def _differs(report: ApplyReport) -> bool:
     records = [*report.environments, *report.calendars, *report.notifications]
     changed = [record.changed for record in records] + [workflow.changed for workflow in report.workflows]
     return any(changed) or bool(report.deployed)
-
-
-def _commit_all(
-    comparison: Comparison, report: ApplyReport, actor: Actor, comment: str, *, force: bool, check: bool
-) -> dict[Workflow, Commit]:
-    workflows, standings = comparison.workflows, comparison.standings
-    same = {workflow: standing.same for workflow, standing in standings.items()}
-    for workflow in workflows:  # First, so that nobody is told to force what they may not commit.
-        if not same[workflow]:
-            authorise_commit(actor, workflow)
-    edited = [workflow for workflow, standing in standings.items() if standing.edited]
-    if not force:
-        at_risk = ", ".join(f"'{workflow}'" for workflow in edited if not same[workflow])
-        if at_risk and not check:
-            raise Refusal(
-                f"There are uncommitted edits in the draft of {at_risk}. "
-                "Commit them first, or overwrite them with --force.",
-                code="uncommitted_edits",
-            )
-        report.warnings += [f"The draft of '{workflow}' keeps its uncommitted edits." for workflow in edited]
-
-    day_starts = set(Environment.objects.values_list("day_starts_at", flat=True))
-    commits = {}
-    for workflow, stated in workflows.items():
-        origin = origin_of(stated.source)
-        if force and workflow in edited:
-            lost = record_discarded_draft(workflow, stated.definition, actor=actor, reason=origin)
-            if lost:
-                report.warnings.append(
-                    Notice(f"This overwrites uncommitted edits in the draft of '{workflow}': {listed(lost)}.")
-                )
-        if not same[workflow] or (force and workflow in edited):
-            write_draft(workflow, stated.definition)
-        commits[workflow] = same[workflow] or commit(
-            workflow, actor=actor, comment=comment or origin, day_starts=day_starts
-        )
-    return commits

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from deployments.changes import Change
 from deployments.models import Environment
+from scheduling import rows
 from scheduling.board import locked_board
 from scheduling.build import BEGUN, served_on
 from scheduling.built_trees import built_tree
@@ -20,10 +21,14 @@ from scheduling.rules.qualification import NothingQualifies
 from scheduling.rules.staleness import Cause, Place, place_causes, plan_causes
 from scheduling.stale_runs import stale_runs
 from scheduling.wake_waiters import wake_waiters
+from workflows.models import History
 from workflows.rules.errors import Refusal
 from workflows.rules.task_definition import JobType
 
 MOST_CAUSES = 3
+IN_DOUBT = "Definitions have changed, and it has not yet been compared with them."
+# The history's names for what a build is made from.
+_DEFINITIONS = ("workflow", "deployment", "environment", "calendar")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,43 @@ class MarkedRun:
 
     def __str__(self) -> str:
         return f"run {self.id}, {self.name}, for {self.schedule_date} in {self.environment}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a change has touched."""
+
+    workflows: Collection[UUID] = ()
+    environments: Collection[int] = ()
+    calendars: bool = False
+
+    def named_runs(self) -> Q:
+        return (
+            Q(environment__in=self.environments)
+            | Q(workflow__in=self.workflows)
+            | Q(Exists(Run.objects.filter(root=OuterRef("pk"), workflow__in=self.workflows)))
+        )
+
+    def candidates(self) -> QuerySet[Run]:
+        """The runs that it can have made stale, or fresh again."""
+        if self.calendars:
+            return idle_runs()
+        empty = Job.objects.filter(expansion_failed=True)
+        has_empty_container = Q(Exists(empty.filter(run=OuterRef("pk")))) | Q(
+            Exists(empty.filter(run__root=OuterRef("pk")))
+        )
+        named = self.named_runs()
+        return idle_runs().filter(named | has_empty_container if self.workflows else named)
+
+
+@dataclass(frozen=True)
+class Marks:
+    stale: list[Run]  # The runs that the change leaves stale.
+    changed: list[Run]  # Those whose mark is not the stored one.
+    stamp: object
+
+    def is_current(self) -> bool:
+        return self.stamp == _stamp()
 
 
 def idle_runs() -> QuerySet[Run]:
@@ -61,36 +103,57 @@ def mark_stale_runs(
     *, workflows: Collection[UUID] = (), environments: Collection[int] = (), calendars: bool = False
 ) -> list[Run]:
     """Set or clear the marks that a change of these can affect. Returns the runs that they leave stale."""
-    named = (
-        Q(environment__in=environments)
-        | Q(workflow__in=workflows)
-        | Q(Exists(Run.objects.filter(root=OuterRef("pk"), workflow__in=workflows)))
-    )
-    empty = Job.objects.filter(expansion_failed=True)
-    reached = set(idle_runs().filter(named).values_list("pk", flat=True))
-    candidates = idle_runs().select_related("workflow", "blueprint")
-    if not calendars:
-        has_empty_container = Q(Exists(empty.filter(run=OuterRef("pk")))) | Q(
-            Exists(empty.filter(run__root=OuterRef("pk")))
-        )
-        candidates = candidates.filter(named | has_empty_container if workflows else named)
-    found = []
+    marks = find_marks(Reach(workflows, environments, calendars))
     for environment in Environment.objects.order_by("pk"):
         wake_waiters(environment)
-        sources, changed = Sources(environment), {}
+        _store_in(environment.pk, marks)
+    return marks.stale
+
+
+def doubt_runs(reach: Reach) -> None:
+    """For a change that plans the runs only after it is stored. If it dies between, no stale run looks fresh."""
+    for environment in Environment.objects.order_by("pk"):
+        wake_waiters(environment)
+        unmarked = reach.candidates().filter(environment=environment, stale="")
+        if ids := list(unmarked.values_list("pk", flat=True)):
+            with locked_board(environment.pk):
+                Run.objects.filter(pk__in=ids).update(stale=IN_DOUBT)
+
+
+def find_marks(reach: Reach) -> Marks:
+    """It only reads, so it needs no lock."""
+    marks = Marks([], [], _stamp())
+    reached = set(idle_runs().filter(reach.named_runs()).values_list("pk", flat=True))
+    candidates = reach.candidates().select_related("workflow", "blueprint")
+    for environment in Environment.objects.order_by("pk"):
+        sources = Sources(environment)
         for run in candidates.filter(environment=environment):
             causes = list(dict.fromkeys(_causes(run, sources)))
-            if (reason := _reason(causes)) != run.stale:
-                changed[run.pk] = run.stale = reason
-            by_dates = calendars and any(cause.of_dates for cause in causes)
-            if causes and (run.pk in reached or run.pk in changed or by_dates):
-                run.environment = environment
-                found.append(run)
-        if changed:
-            with locked_board(environment.pk):
-                for pk, reason in changed.items():
-                    Run.objects.filter(pk=pk).update(stale=reason)
-    return found
+            run.environment, before, run.stale = environment, run.stale, _reason(causes)
+            if run.stale != before:
+                marks.changed.append(run)
+            by_dates = reach.calendars and any(cause.of_dates for cause in causes)
+            if causes and (run.pk in reached or run.stale != before or by_dates):
+                marks.stale.append(run)
+    return marks
+
+
+def store_marks(marks: Marks) -> list[Run]:
+    for environment_id in sorted({run.environment_id for run in marks.changed}):
+        _store_in(environment_id, marks)
+    return marks.stale
+
+
+def _store_in(environment_id: int, marks: Marks) -> None:
+    if changed := [run for run in marks.changed if run.environment_id == environment_id]:
+        with locked_board(environment_id):
+            rows.update(Run, frozenset({"stale"}), changed)
+
+
+def _stamp() -> object:
+    """Differs once anything has changed that a build is made from."""
+    entries = History.objects.filter(run_id=None, subject_type__in=_DEFINITIONS)
+    return entries.aggregate(Count("pk"), Max("pk"))
 
 
 def mark_after(change: Change) -> list[Run]:

@@ -19,16 +19,30 @@ def record(
     reason: str = "",
     changes: list[str] | None = None,
 ) -> None:
-    History.objects.create(
+    entry(
+        actor,
+        action,
+        subject_type,
+        subject,
+        before=before,
+        after=after,
+        environment=environment,
+        reason=reason,
+        changes=changes,
+    ).save()
+
+
+def entry(
+    actor: Actor, action: str, subject_type: str, subject: object, *, reason: str = "", **columns: Any
+) -> History:
+    """Unsaved, so that many can be stored together."""
+    return History(
         actor=str(actor),
         action=action,
         subject_type=subject_type,
         subject=str(subject),
-        environment=environment,
-        before=before,
-        after=after,
         reason=_with_callers(reason, checked_reason(as_caller(actor).reason)),
-        changes=changes,
+        **columns,
     )
 
 

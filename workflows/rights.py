@@ -15,9 +15,14 @@ from workflows.rules.caller import Actor, Caller, authorise
 
 def authorise_commit(actor: Actor, workflow: Workflow) -> Caller:
     """A new version runs wherever the latest is followed, so it needs a builder of each such place."""
+    return authorise_commits(actor, [workflow])
+
+
+def authorise_commits(actor: Actor, workflows: Iterable[Workflow]) -> Caller:
     caller = authorise(actor, Right.BUILD)
     if not caller.allows_everywhere(Right.BUILD):
-        _require_builder(caller, served_next(workflow))
+        deployments = Workflow.deployments.field.model._default_manager
+        _require_builder(caller, _following(deployments.filter(workflow__in=list(workflows))))
     return caller
 
 
@@ -30,7 +35,11 @@ def authorise_everywhere_deployed(actor: Actor, workflow: Workflow) -> Caller:
 
 def served_next(workflow: Workflow) -> list[Any]:
     """The live deployments that will serve the workflow's next version."""
-    following = workflow.deployments.filter(pinned_version=None).select_related("environment")
+    return _following(workflow.deployments)
+
+
+def _following(deployments: Any) -> list[Any]:
+    following = deployments.filter(pinned_version=None).select_related("environment")
     return [each for each in following if each.is_live(each.environment.today(timezone.now()))]
 
 

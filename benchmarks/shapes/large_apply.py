@@ -34,8 +34,8 @@ class Seconds(NamedTuple):
 def _cost(size: int) -> Seconds:
     moments: list[float] = []
 
-    def time_the_transaction(execute: Callable, *statement: object) -> object:
-        if connection.in_atomic_block and not moments:
+    def time_each_transaction(execute: Callable, *statement: object) -> object:
+        if connection.in_atomic_block and len(moments) % 2 == 0:
             moments.append(time.perf_counter())
             transaction.on_commit(lambda: moments.append(time.perf_counter()))
         return execute(*statement)
@@ -46,12 +46,11 @@ def _cost(size: int) -> Seconds:
         apply([path], actor="benchmark", deploy_to="default")
         path.write_text(_estate(size, "false"))
         cpu, began = time.process_time(), time.perf_counter()
-        with connection.execute_wrapper(time_the_transaction):
+        with connection.execute_wrapper(time_each_transaction):
             report = apply([path], actor="benchmark")
         cpu, whole = time.process_time() - cpu, time.perf_counter() - began
     assert sum(each.changed for each in report.workflows) == size
-    locked, freed = moments
-    return Seconds(cpu, whole, freed - locked)
+    return Seconds(cpu, whole, sum(moments[1::2]) - sum(moments[::2]))
 
 
 def _estate(size: int, command: str) -> str:

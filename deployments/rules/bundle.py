@@ -45,6 +45,7 @@ class Bundle:
     notifications: list[Stated[NotificationDefinition]] = field(default_factory=list)
     workflows: list[Stated[WorkflowDefinition]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    surroundings: Surroundings = field(default_factory=Surroundings)  # What the workflows were judged in.
 
 
 def read_bundle(sources: Iterable[Source], stored: Surroundings) -> Bundle:
@@ -54,13 +55,13 @@ def read_bundle(sources: Iterable[Source], stored: Surroundings) -> Bundle:
     bundle.environments = _read_named(EnvironmentDefinition, by_kind["Environment"], bundle.problems)
     bundle.calendars = _read_named(CalendarDefinition, by_kind["Calendar"], bundle.problems)
     bundle.notifications = _read_named(NotificationDefinition, by_kind["Notification"], bundle.problems)
-    surroundings = Surroundings(
+    bundle.surroundings = Surroundings(
         # A faulty calendar counts too: its own problem is enough, without one from each of its users.
         calendars=stored.calendars | {str(source.data.get("name")) for source in by_kind["Calendar"]},
         day_starts=stored.day_starts | {stated.definition.day_starts_at for stated in bundle.environments},
     )
     for source in by_kind["Workflow"]:
-        definition, problems = validate_workflow(_body(source), surroundings)
+        definition, problems = validate_workflow(_body(source), bundle.surroundings)
         bundle.problems += map(source.locate, problems)
         if definition:
             bundle.workflows.append(Stated(definition, source))

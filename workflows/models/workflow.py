@@ -60,6 +60,13 @@ class Workflow(models.Model):
         return self.name
 
     def save(self, *args: Any, **options: Any) -> None:
+        derived = self.derive()
+        if options.get("update_fields"):
+            options["update_fields"] = {*options["update_fields"], *derived}
+        super().save(*args, **options)
+
+    def derive(self) -> set[str]:
+        """Sets the columns that follow from a write, and names them."""
         derived = {
             "name_key": name_key(self.name),
             "revision": self.revision + 1,
@@ -67,9 +74,7 @@ class Workflow(models.Model):
         }
         for field, value in derived.items():
             setattr(self, field, value)
-        if options.get("update_fields"):
-            options["update_fields"] = {*options["update_fields"], *derived}
-        super().save(*args, **options)
+        return set(derived)
 
     def latest_version(self) -> "Version | None":
         return self.versions.order_by("number").last()
