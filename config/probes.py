@@ -19,11 +19,22 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @never_cache
 def readyz(request: HttpRequest) -> HttpResponse:
     try:
-        migrated = is_migrated()
+        migrated = _is_migrated()
     except Error:
         connection.close()
         return _answer("the database does not answer", status=503)
     return _answer("ok") if migrated else _answer("the database is not migrated", status=503)
+
+
+def _is_migrated() -> bool:
+    """Its own statement checks a kept connection. In a busy process, Django's check would double its waits."""
+    if connection.connection is not None:
+        connection.health_check_done = True
+        try:
+            return is_migrated()
+        except Error:
+            connection.close()
+    return is_migrated()
 
 
 def _answer(text: str, status: int = 200) -> HttpResponse:

@@ -1,14 +1,18 @@
 """How the API reads bodies, writes JSON and pages its lists."""
 
 import re
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 from rest_framework import exceptions, pagination, parsers, renderers
 from rest_framework.utils import encoders
+
+from engine.presenters.written import Written
 
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 ITEMS_BETWEEN_PAUSES = 500
@@ -54,11 +58,18 @@ def _with_pauses(value: Any) -> Any:
 
 class _Encoder(encoders.JSONEncoder):
     def encode(self, o: Any) -> str:
-        return super().encode(_with_pauses(o))
+        # The encoder takes no finished JSON, so a word that nobody can guess keeps its place.
+        self._stand_in = secrets.token_hex()
+        self._written: list[str] = []
+        around = super().encode(_with_pauses(o)).split(f'"{self._stand_in}"')
+        return "".join(chain.from_iterable(zip(around, [*self._written, ""], strict=True)))
 
     def default(self, obj: Any) -> Any:
         if isinstance(obj, _Pause):
             return obj.item
+        if isinstance(obj, Written):
+            self._written.append(obj.text)
+            return self._stand_in
         return obj.isoformat(timespec="microseconds") if isinstance(obj, datetime) else super().default(obj)
 
 

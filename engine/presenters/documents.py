@@ -1,10 +1,13 @@
 """The JSON of a run and of a job, which the commands and the API share."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -15,6 +18,7 @@ from engine.presenters.masks import masks_of
 from engine.presenters.overruns import overruns
 from engine.presenters.tree import RunTree, deleted_meanwhile, for_presenting
 from engine.presenters.waiting import Circumstances
+from engine.presenters.written import Written, as_json
 from engine.rules.actions import job_actions
 from engine.rules.warning import shows_warning
 from scheduling.messages import count_messages
@@ -25,22 +29,28 @@ from scheduling.seen import revision_of
 Document = dict[str, Any]
 
 KEYS_PER_QUERY = 30_000  # SQLite takes 32,766 parameters in a statement.
+MANY_MESSAGES = 5_000
+
+# Threads compute no faster side by side, and each one that does lengthens every other's wait for the GIL.
+_reading_many = threading.Lock()
 
 
-def present_run(run: Run, *, revision: bool = False, max_messages: int | None = None) -> Document:
+def present_run(
+    run: Run, *, revision: bool = False, max_messages: int | None = None, written: bool = False
+) -> Document:
     """The run as it is now, with its jobs and every run beneath them."""
     tree = RunTree(run)
-    outputs = Outputs(_rows_of(tree.run, tree), max_messages)
+    outputs = Outputs(_rows_of(tree.run, tree), max_messages, written=written)
     document = _run(tree.run, tree, outputs, Circumstances(run.environment_id))
     return document | _revision(tree.run) if revision else document
 
 
-def present_job(job: Job, *, max_messages: int | None = None) -> Document:
+def present_job(job: Job, *, max_messages: int | None = None, written: bool = False) -> Document:
     tree = RunTree(job.run)
     for current in tree.jobs_of(tree.run):
         if current.pk == job.pk:
             beneath = (row for nested in tree.runs_under(current) for row in _rows_of(nested, tree))
-            outputs = Outputs([current, *beneath], max_messages)
+            outputs = Outputs([current, *beneath], max_messages, written=written)
             document = _job(current, tree, outputs, Circumstances(job.environment_id))
             return document | received_facts(current) | _revision(current)
     raise deleted_meanwhile(job.run)
@@ -50,15 +60,19 @@ def present_runs(runs: QuerySet[Run], *, max_messages: int | None = None) -> lis
     return list_runs(list(for_presenting(runs)), max_messages=max_messages)
 
 
-def list_runs(runs: Sequence[Run], *, max_messages: int | None = None) -> list[Document]:
+def list_runs(
+    runs: Sequence[Run], *, max_messages: int | None = None, written: bool = False
+) -> list[Document]:
     """Without their jobs. The runs carry the annotations of `for_presenting`."""
-    outputs = Outputs(runs, max_messages)
+    outputs = Outputs(runs, max_messages, written=written)
     return [_run_facts(run, outputs) | _revision(run) for run in runs]
 
 
-def list_jobs(jobs: Sequence[Job], *, max_messages: int | None = None) -> list[Document]:
+def list_jobs(
+    jobs: Sequence[Job], *, max_messages: int | None = None, written: bool = False
+) -> list[Document]:
     """Without their nested runs, and each with the run that it is in."""
-    outputs, circumstances = Outputs(jobs, max_messages), cache(Circumstances)
+    outputs, circumstances = Outputs(jobs, max_messages, written=written), cache(Circumstances)
     overrunning = overruns((job.run, job) for job in jobs)
     return [
         _job_facts(job, outputs, circumstances(job.environment_id))
@@ -75,36 +89,55 @@ def list_jobs(jobs: Sequence[Job], *, max_messages: int | None = None) -> list[D
 
 
 class Outputs:
-    """The messages and dates of many runs and jobs, read together and not with a query for each."""
+    """The messages and dates of many runs and jobs, read together and not with a query for each.
 
-    def __init__(self, rows: Iterable[Run | Job], most: int | None = None) -> None:
+    With `written`, many messages come as `Written`, which only the API's renderer takes.
+    """
+
+    def __init__(self, rows: Iterable[Run | Job], most: int | None = None, *, written: bool = False) -> None:
         self._most = most
         rows = list(rows)
         self.dates = dates_of_runs(row for row in rows if isinstance(row, Run))
-        keys = list({key for row in rows for key in self._keys_of(row)})
+        counts = {key: count for row in rows for key, count in self._batches_of(row)}
         self._batches: dict[str, list[Any]] = defaultdict(list)
-        for first in range(0, len(keys), KEYS_PER_QUERY):
-            stored = Message.objects.filter(batch__in=keys[first : first + KEYS_PER_QUERY])
-            if most is not None:
-                stored = stored.filter(index__lt=most)
-            found = list(stored.order_by("batch", "index").values_list("batch", "family", "text"))
-            masks = masks_of({family for _, family, _ in found})
-            for key, family, text in found:
-                self._batches[key].append(value_of(masks[family].message(text)))
+        many = sum(counts.values()) > MANY_MESSAGES
+        self._written = written and many
+        with _reading_many if many else nullcontext():
+            keys = list(counts)
+            for first in range(0, len(keys), KEYS_PER_QUERY):
+                self._read(keys[first : first + KEYS_PER_QUERY], streamed=many)
 
-    def of(self, row: Run | Job) -> list[Any]:
-        return list(islice((value for key in self._keys_of(row) for value in self._batches[key]), self._most))
+    def _read(self, keys: list[str], *, streamed: bool) -> None:
+        """It keeps no object for each row, or the garbage collector would stop every thread to walk them."""
+        stored = Message.objects.filter(batch__in=keys)
+        if self._most is not None:
+            stored = stored.filter(index__lt=self._most)
+        found = stored.order_by("batch", "index").values_list("batch", "family", "text")
+        texts: dict[tuple[str, UUID], list[str]] = defaultdict(list)
+        for key, family, text in found.iterator() if streamed else found:
+            texts[key, family].append(text)
+        masks = masks_of({family for _, family in texts})
+        for (key, family), batch in texts.items():
+            mask = masks[family]
+            values = (value_of(mask.message(text)) for text in batch)
+            self._batches[key] += map(as_json, values) if self._written else values
+
+    def of(self, row: Run | Job) -> list[Any] | Written:
+        batches = (self._batches[key] for key, _ in self._batches_of(row))
+        values = islice(chain.from_iterable(batches), self._most)
+        return Written.list_of(values) if self._written else list(values)
 
     def counted(self, name: str, row: Run | Job) -> Document:
         """A list that may have been cut short comes with its whole length."""
         return {} if self._most is None else {name: count_messages(row.output)}
 
-    def _keys_of(self, row: Run | Job) -> Iterator[str]:
+    def _batches_of(self, row: Run | Job) -> Iterator[tuple[str, int]]:
+        """Each that is needed, with the number of its messages that will be read."""
         before = 0
         for key, count, _ in row.output:
             if self._most is not None and before >= self._most:
                 return
-            yield key
+            yield key, count if self._most is None else min(count, self._most)
             before += count
 
 

@@ -1,8 +1,10 @@
+import gc
 import resource
 import sys
 from typing import Any
 
 from django.conf import settings
+from django.urls import get_resolver
 from waitress.server import create_server
 
 from config.base_url import in_address, note_listening_at
@@ -51,4 +53,11 @@ def bind(host: str, port: int) -> tuple[Any, str]:
     port = int(getattr(server, "effective_port", port))
     note_listening_at(host, port)
     sys.setswitchinterval(SWITCH_SECONDS)
+    _spare_the_code_from_collection()
     return server, f"http://{in_address(host)}:{port}/"
+
+
+def _spare_the_code_from_collection() -> None:
+    """A full collection stops every thread, and would spend most of its time on modules that never go."""
+    get_resolver().resolve("/healthz")  # This imports every view.
+    gc.freeze()

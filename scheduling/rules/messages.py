@@ -124,7 +124,7 @@ def value_of(message: str) -> Any:
     """The message as part of a larger document. What JSON libraries could not carry there is given as its text."""
     if message.count("[") + message.count("{") > MAX_SHOWN_DEPTH and _depth(message) > MAX_SHOWN_DEPTH:
         return message
-    return json.loads(message, parse_float=_float_or_text)
+    return _SHOWING.decode(message)
 
 
 def _depth(message: str) -> int:
@@ -135,6 +135,10 @@ def _float_or_text(number: str) -> float | str:
     value = float(number)
     too_small = value == 0 and number.lower().partition("e")[0].strip("-0.")
     return number if math.isinf(value) or too_small else value
+
+
+# Given an option, `json.loads` would make a decoder for each message.
+_SHOWING = json.JSONDecoder(parse_float=_float_or_text)
 
 
 def is_match(message: str, wanted: Mapping[str, str]) -> bool:

@@ -68,7 +68,7 @@ class Jobs(WithMessages):
 
     def list(self, request: Request) -> Response:
         """Jobs at every level, newest first, without their nested runs."""
-        return self.page(partial(list_jobs, max_messages=self.max_messages))
+        return self.page(partial(list_jobs, max_messages=self.max_messages, written=True))
 
     @extend_schema(responses=JobTree)
     def retrieve(self, request: Request, pk: str) -> Response:
@@ -135,4 +135,4 @@ class Jobs(WithMessages):
         return self._present(act_on_job(self.row("job"), instruction, actor=self.caller))
 
     def _present(self, job: Job) -> Document:
-        return present_job(job, max_messages=self.max_messages)
+        return present_job(job, max_messages=self.max_messages, written=True)

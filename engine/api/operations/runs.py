@@ -66,12 +66,14 @@ class Runs(WithMessages):
 
     def list(self, request: Request) -> Response:
         """Top-level and detached runs, newest first, without their jobs."""
-        return self.page(partial(list_runs, max_messages=self.max_messages))
+        return self.page(partial(list_runs, max_messages=self.max_messages, written=True))
 
     @extend_schema(responses=RunTree)
     def retrieve(self, request: Request, pk: str) -> Response:
         """A run with its jobs and every run beneath them."""
-        return Response(present_run(self.row("run"), revision=True, max_messages=self.max_messages))
+        return Response(
+            present_run(self.row("run"), revision=True, max_messages=self.max_messages, written=True)
+        )
 
     @answers_message_page
     @action(detail=True)
@@ -125,4 +127,4 @@ class Runs(WithMessages):
 
     def act(self, instruction: Instruction) -> Document:
         run = act_on_run(self.row("run"), instruction, actor=self.caller)
-        return present_run(run, revision=True, max_messages=self.max_messages)
+        return present_run(run, revision=True, max_messages=self.max_messages, written=True)
