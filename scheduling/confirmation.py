@@ -1,13 +1,14 @@
 """A job with `rerun: confirm` runs a second time for its date only when somebody has said so, and why."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Min, Q, QuerySet
 
+from scheduling.beneath import jobs_by_level
 from scheduling.board import Board
 from scheduling.identity import digest, has_vanished, identity_of, is_superseded, route_of
-from scheduling.models import Execution, Job
+from scheduling.models import Execution, Job, Run
 from scheduling.rules.names import without_ordinals
 from scheduling.rules.statuses import UNSTARTED, JobStatus
 from scheduling.transitions import record
@@ -18,6 +19,7 @@ from workflows.rules.task_definition import JobType
 HELD_FOR_CONFIRMATION = (
     "It has already run for this date. To run it again, force its release and give a reason."
 )
+HAS_RUN = Q(attempts__gt=0, options__rerun="confirm")
 
 
 def note_execution(board: Board, job: Job) -> None:
@@ -28,7 +30,7 @@ def note_execution(board: Board, job: Job) -> None:
 
 def identify_executions(board: Board, run_ids: Iterable[int]) -> None:
     """0.1.0 stored only a path. The identity can be added until the job is deleted, so call this before."""
-    ran = Job.objects.filter(run__in=run_ids, options__rerun="confirm", attempts__gt=0)
+    ran = Job.objects.filter(HAS_RUN, run__in=run_ids)
     for job in board.jobs(ran):
         if _executions(board, job).filter(job=_path_digest(board, job), identity="").delete()[0]:
             _store_execution(board, job)
@@ -84,26 +86,35 @@ def confirm(board: Board, jobs: Iterable[Job], *, force: bool, reason: str) -> N
 def confirm_new_children(board: Board, for_each: Job, *, force: bool, reason: str) -> None:
     """The children that will replace those of `for_each` are not built yet, so the consent is kept for them."""
     board.flush()
-    top_id = board.run_of(for_each).top_id
-    guarded = Job.objects.filter(run__root=top_id, options__rerun="confirm", attempts__gt=0).order_by("pk")
-    again = [
-        job
-        for job in board.jobs(guarded)
-        if for_each in board.ancestors(board.run_of(job)) and not is_superseded(board, job)
-    ]
+    again = guarded_that_ran(board, Run.objects.filter(parent_job=for_each, superseded=False))
     _require_consent(board, again, force=force, reason=reason)
-    for job in again:
-        _executions(board, job).filter(identity=identity_of(board, job)).update(excused=True)
+    excuse(board, again, reason)
+
+
+def guarded_that_ran(board: Board, runs: QuerySet[Run]) -> list[Job]:
+    return [job for level in jobs_by_level(runs) for job in board.jobs(level.filter(HAS_RUN).order_by("pk"))]
+
+
+def excuse(board: Board, jobs: Sequence[Job], reason: str) -> None:
+    """Lets the jobs that are built in place of these, which are of one date, run once more."""
+    if not jobs:
+        return
+    executions = _executions(board, jobs[0])
+    executions.filter(identity__in=[identity_of(board, job) for job in jobs]).update(excused=True)
+    for job in jobs:
         record(board, job, "confirm", reason=reason)
 
 
 def _require_consent(board: Board, again: list[Job], *, force: bool, reason: str) -> None:
-    if not again or (force and reason.strip()):
-        return
-    first = again[0]
-    more = f" and {len(again) - 1} more" if len(again) > 1 else ""
+    if again and not (force and reason.strip()):
+        raise confirmation_refusal(board, again[0], str(len(again) - 1 or ""))
+
+
+def confirmation_refusal(board: Board, first: Job, others: str) -> Refusal:
+    """`others` is how many more there are, if any."""
+    more = f" and {others} more" if others else ""
     former = "" if _has_run(board, first) else _possible_former_path(board, first)
-    raise Refusal(
+    return Refusal(
         f"That {'might' if former else 'would'} run {board.path_of(first)}{more} a second time "
         f"for {board.run_of(first).schedule_date}, and it has `rerun: confirm`. "
         f"{_doubt(former) + ' ' if former else ''}It has to be forced, with a reason.",

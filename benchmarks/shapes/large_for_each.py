@@ -20,6 +20,7 @@ from engine.rules.lanes import BUILD_LANE
 from scheduling.build import BuildRequest, build
 from scheduling.models import Job, Run
 from workflows.lookup import find_workflow
+from workflows.rules.errors import Refusal
 
 MESSAGES = 50_000
 
@@ -27,21 +28,39 @@ MESSAGES = 50_000
 def measure() -> list[tuple[str, str]]:
     each = {"name": "each", "forEach": {"workflow": "child", "concurrency": 1}}
     choosy = {"name": "each", "forEach": {"workflow": "child", "match": {"n": "none"}}, "ifEmpty": "skip"}
-    install([workflow("child", commands(1)), workflow("each", [each]), workflow("choosy", [choosy])])
+    (pay,) = commands(1)
+    child = workflow("child", [pay | {"rerun": "confirm"}])
+    install([child, workflow("each", [each]), workflow("choosy", [choosy])])
     found = {"finds no match among them": _longest_until(_built("choosy"), status="SKIPPED")}
     job = _built("each")
     found["reads them"] = _longest_until(job, input_fixed=True)
     _copy_first_child(job)
 
-    def restarted(mode: str, **reached: object) -> str:
-        action = partial(
-            act_on_job, Job.objects.get(pk=job.pk), Instruction("restart", mode=mode), actor="benchmark"
-        )
+    def restarted(mode: str, *, force: bool = False, **reached: object) -> str:
+        instruction = Instruction("restart", "To measure it.", force=force, mode=mode)
+        action = partial(act_on_job, Job.objects.get(pk=job.pk), instruction, actor="benchmark")
         return _longest_until(job, action, **reached)
+
+    def refused(mode: str) -> str:
+        began = time.perf_counter()
+        try:
+            act_on_job(job, Instruction("restart", mode=mode), actor="benchmark")
+        except Refusal:
+            return f"{time.perf_counter() - began:.3f} s"
+        raise AssertionError("The restart was not refused.")
 
     _end_children(job, well=False)
     found["fails"] = _longest_until(job, status="FAILED")
-    found["restarts the failed"] = restarted("failed", items__index=1, items__state=ItemState.LIVE)
+    first_is_live = {"items__index": 1, "items__state": ItemState.LIVE}
+    found["restarts the failed"] = restarted("failed", **first_is_live)
+    beneath = Job.objects.filter(run__parent_job=job)
+    beneath.update(attempts=1)  # From here, their `rerun: confirm` counts.
+    _end_children(job, well=False)
+    _longest_until(job, status="FAILED")
+    found["refuses to restart the failed unless forced"] = refused("failed")
+    found["refuses to be rebuilt unless forced"] = refused("rebuild")
+    found["is forced to restart the failed"] = restarted("failed", force=True, **first_is_live)
+    beneath.update(attempts=0)
     _end_children(job, well=True)
     found["gathers the results"] = _longest_until(job, status="FINISHED_OK")
     found["restarts all"] = restarted("all", input_fixed=True)

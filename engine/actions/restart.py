@@ -1,10 +1,10 @@
 from engine.actions.instruction import Instruction
+from engine.actions.many_children import ask_for_put_off, rebuild_children
 from engine.actions.rebuilding import replace_nested
 from engine.passes.rearm import FRESH_START, let_go_beneath, rearm, reset_beneath
-from engine.passes.requeueing import REBUILD, requeue
 from engine.rules.rerun import Mode
 from scheduling.board import Board
-from scheduling.confirmation import confirm, confirm_new_children
+from scheduling.confirmation import confirm
 from scheduling.models import Job
 from scheduling.planning import NestedPlan, is_outdated
 from scheduling.rules.statuses import ENDED_WELL, JobStatus, RunStatus
@@ -22,12 +22,11 @@ def restart(board: Board, job: Job, instruction: Instruction, plan: NestedPlan |
         let_go_beneath(board, job)
     rebuilt = []
     if job.type == JobType.FOR_EACH and mode == "rebuild":
-        confirm_new_children(board, job, force=instruction.force, reason=instruction.reason)
-        requeue(board, job, REBUILD)
+        rebuild_children(board, job, instruction)
     elif mode == "rebuild":
         rebuilt = replace_nested(board, job, plan)
     elif mode:
-        reset_beneath(board, job, mode, reason)
+        ask_for_put_off(board, reset_beneath(board, job, mode, reason).put_off, instruction)
     confirm(
         board, [*board.jobs_to_review.values(), *rebuilt], force=instruction.force, reason=instruction.reason
     )

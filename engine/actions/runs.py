@@ -6,6 +6,7 @@ from engine.actions.consequences import follow_through
 from engine.actions.cut_offs import lift_cut_offs
 from engine.actions.guards import check_run_action
 from engine.actions.instruction import Instruction
+from engine.actions.many_children import ask_for_put_off
 from engine.gates.guards import check_gates_of_cancelled
 from engine.passes.containers import follow_reopened, start_run
 from engine.passes.rearm import reset_run
@@ -73,7 +74,8 @@ def _set_hold(board: Board, run: Run, *, held: bool) -> None:
 
 
 def _restart(board: Board, run: Run, instruction: Instruction) -> None:
-    reset_run(board, run, Mode.FAILED, instruction.account("Restarted", board.actor))
+    reset = reset_run(board, run, Mode.FAILED, instruction.account("Restarted", board.actor))
+    ask_for_put_off(board, reset.put_off, instruction)
     lift_cut_offs(board, list(board.jobs_to_review.values()), instruction)
     confirm(board, list(board.jobs_to_review.values()), force=instruction.force, reason=instruction.reason)
     if parent := board.parent_of(run):

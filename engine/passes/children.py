@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from engine.models import Item
 from engine.passes.containers import start_run
 from engine.passes.items import items_in, parameters_of, save_items, update_item
-from engine.passes.rearm import reset_run
+from engine.passes.resuming import resume_child
 from engine.passes.slices import SLICE, has_room, spend
 from engine.rules.for_each import ItemState
 from engine.rules.rerun import HEAL
@@ -91,7 +91,7 @@ def start_child(board: Board, job: Job, item: Item, child: Run) -> None:
 
 def _start(board: Board, job: Job, item: Item, child: Run) -> None:
     if item.resume not in ("", HEAL):
-        reset_run(board, child, item.resume, "Its for-each job runs again.")
+        resume_child(board, job, child, item.resume)
     if not child.has_ended:
         start_run(board, child, begins=item.resume != HEAL)
     timeout = parameters_of(job).child_timeout

@@ -1,6 +1,6 @@
 """Ends jobs at their `stopAt`. Agents stop their commands by themselves too, in case no pass comes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from engine.passes.endings import end
@@ -9,9 +9,10 @@ from engine.passes.stopping import stop_job
 from engine.rules.attempts import stopped_result
 from engine.rules.cut_offs import has_passed, is_subject_to_cut_off
 from scheduling.board import Board
-from scheduling.models import Job
+from scheduling.models import Job, Run
 from scheduling.rules.readiness import earliest
-from scheduling.rules.statuses import ACTIVE, Stop
+from scheduling.rules.statuses import ACTIVE, UNSTARTED, Stop
+from scheduling.transitions import record
 
 
 def binding_cut_off(board: Board, job: Job) -> datetime | None:
@@ -42,6 +43,31 @@ def cut_off_from_above(board: Board, job: Job, moment: datetime) -> None:
 def account_of(board: Board, job: Job, stop_at: datetime, *, begun: bool) -> str:
     time = board.run_of(job).timetable.spell(stop_at)
     return f"Stopped at its cut-off, {time}." if begun else f"It had not started by its cut-off, {time}."
+
+
+def passed_cut_offs(board: Board, jobs: Iterable[Job], moment: datetime) -> list[Job]:
+    """The jobs whose cut-offs have come by `moment`, and would stop any of `jobs` from running."""
+    bound = [
+        job for job in jobs if job.status in UNSTARTED and has_passed(binding_cut_off(board, job), moment)
+    ]
+    above = (each for job in bound for each in (job, *board.ancestors(board.run_of(job))))
+    return [each for each in dict.fromkeys(above) if has_passed(each.stop_at, moment)]
+
+
+def lift(board: Board, jobs: Sequence[Job], reason: str) -> None:
+    for job in jobs:
+        assert job.stop_at
+        record(board, job, "lift-cut-off", before=job.stop_at.isoformat(), reason=reason)
+        board.set(job, stop_at=None)
+    for job in jobs:
+        _hand_down(board, job)
+
+
+def _hand_down(board: Board, job: Job) -> None:
+    for nested in board.runs(Run.objects.filter(parent_job=job)) if job.embeds else ():
+        board.set(nested, stop_at=binding_cut_off(board, job))
+        for below in board.jobs_of(nested):
+            _hand_down(board, below)
 
 
 def _cut_off(board: Board, job: Job) -> None:

@@ -1,11 +1,13 @@
 """Making ended jobs wait again."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import QuerySet
 
 from engine.models import Attempt
+from engine.passes.consent import keep_consent
 from engine.passes.items import items_in
 from engine.passes.requeueing import requeue
 from engine.rules.cut_offs import has_passed
@@ -42,6 +44,16 @@ FRESH_START: dict[str, Any] = {
     "resume": "",
     "skip_on_release": False,
 }
+
+
+@dataclass(frozen=True)
+class Reset:
+    jobs: list[Job] = field(default_factory=list)  # Those that now wait again.
+    put_off: list[Job] = field(default_factory=list)  # For-each jobs whose children are reset in their turn.
+
+    def add(self, other: "Reset") -> None:
+        self.jobs.extend(other.jobs)
+        self.put_off.extend(other.put_off)
 
 
 def rearm(
@@ -89,39 +101,37 @@ def unpark(board: Board, job: Job, reason: str) -> None:
     )
 
 
-def reset_beneath(board: Board, job: Job, mode: str, reason: str) -> None:
+def reset_beneath(board: Board, job: Job, mode: str, reason: str) -> Reset:
     if job.type == JobType.FOR_EACH:
-        _reset_children(board, job, mode, reason)
-    elif nested := board.nested_run(job):
-        reset_run(board, nested, mode, reason)
+        return _reset_children(board, job, mode, reason)
+    nested = board.nested_run(job)
+    return reset_run(board, nested, mode, reason) if nested else Reset()
 
 
-def _reset_children(board: Board, job: Job, mode: str, reason: str) -> None:
-    if mode in (Mode.ALL, Mode.RECYCLE):
+def _reset_children(board: Board, job: Job, mode: str, reason: str) -> Reset:
+    if mode == Mode.FAILED:
+        keep_consent(board, job, None)
+    elif mode in (Mode.ALL, Mode.RECYCLE):
         requeue(board, job, mode)
         mode = Mode.REVIVE
-    children = _unfinished_children(board, job)
+    children = unfinished_children(board, job)
     if mode == Mode.REVIVE:
         children = children.filter(reaped=True)
-    elif children[RESET_AT_ONCE:].exists() and not _may_need_confirming(board, job, mode):
+    elif children[RESET_AT_ONCE:].exists():
         requeue(board, job, mode)
-        return
+        return Reset(put_off=[job])
     else:
         requeue(board, job, "")
+    reset = Reset()
     for child in board.runs(children):
-        reset_run(board, child, mode, reason)
+        reset.add(reset_run(board, child, mode, reason))
+    return reset
 
 
-def _unfinished_children(board: Board, job: Job) -> QuerySet[Run]:
+def unfinished_children(board: Board, job: Job) -> QuerySet[Run]:
     board.flush()
     children = Run.objects.filter(parent_job_id=job.pk, item__isnull=False)
     return children.exclude(status=RunStatus.COMPLETED).order_by("index")
-
-
-def _may_need_confirming(board: Board, job: Job, mode: str) -> bool:
-    """An operator's restart is refused or forced as a whole, so it has to reach every such job at once."""
-    guarded = Job.objects.filter(run__root=board.run_of(job).top_id, options__rerun="confirm")
-    return mode == Mode.FAILED and guarded.exists()
 
 
 def _one_by_one(board: Board, children: QuerySet[Run]) -> Iterator[Run]:
@@ -131,10 +141,10 @@ def _one_by_one(board: Board, children: QuerySet[Run]) -> Iterator[Run]:
         after = page[-1].index
 
 
-def reset_run(board: Board, run: Run, mode: str, reason: str) -> None:
+def reset_run(board: Board, run: Run, mode: str, reason: str) -> Reset:
     """Ready a run, and those beneath it, to go again."""
     if mode == Mode.REVIVE and not run.reaped:
-        return
+        return Reset()
     chosen = jobs_to_rerun(board, run, mode)
     if run.has_ended and (chosen or run.cancelled):
         reopen(board, run, reason)
@@ -150,9 +160,11 @@ def reset_run(board: Board, run: Run, mode: str, reason: str) -> None:
                 waived=mode not in (Mode.RECYCLE, Mode.RETRY),
                 **FRESH_START,
             )
+    reset = Reset(list(chosen))
     for job in board.jobs_of(run):
         if job.embeds and (job in chosen or mode in (Mode.ALL, Mode.RECYCLE)):
-            reset_beneath(board, job, mode, reason)
+            reset.add(reset_beneath(board, job, mode, reason))
+    return reset
 
 
 def reopen(board: Board, run: Run, reason: str) -> None:
@@ -194,7 +206,7 @@ def has_anything_to_retry(board: Board, job: Job) -> bool:
     runs: Iterable[Run]
     if job.type == JobType.FOR_EACH:
         unbuilt = items_in(job, ItemState.PENDING, ItemState.FAILED).filter(run=None).exists()
-        runs = _one_by_one(board, _unfinished_children(board, job))
+        runs = _one_by_one(board, unfinished_children(board, job))
     else:
         nested = board.nested_run(job)
         unbuilt, runs = nested is None, [nested] if nested else []
