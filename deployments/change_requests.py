@@ -5,8 +5,11 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
+from deployments.emergency import check_emergency
+from deployments.models import Environment
 from deployments.rules.coverage import Placement
 from deployments.rules.environment_definition import EnvironmentDefinition
+from workflows.rules.caller import Caller
 from workflows.rules.seal import ChangeRequest
 from workflows.rules.strictness import Notice
 
@@ -44,6 +47,15 @@ def environment_request(name: str, definition: EnvironmentDefinition) -> ChangeR
     verb = "Change the settings of" if definition.require_approval else "Lift the seal of"
     document = definition.document() | {"name": name}
     return ChangeRequest(ENVIRONMENT, {"definition": document}, f"{verb} environment '{name}'")
+
+
+def at_the_seal(request: ChangeRequest, environment_ids: Iterable[int], caller: Caller) -> Notice:
+    """What a dry run says of a seal. An emergency that would be refused is refused here too."""
+    if not caller.emergency:
+        return would_wait(request)
+    check_emergency(caller, Environment.objects.filter(pk__in=environment_ids).order_by("name_key"))
+    summary = request.summary.rstrip(".")
+    return Notice(f"This would be applied at once as an emergency, and then need a review: {summary}.")
 
 
 def would_wait(request: ChangeRequest) -> Notice:

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from deployments.breakage import breakage
-from deployments.change_requests import deployments_request, would_wait
+from deployments.change_requests import at_the_seal, deployments_request
 from deployments.models import Environment
 from deployments.placements import placements_in
 from deployments.rules.coverage import Coverage, Placement, explain, opened
@@ -18,7 +18,7 @@ from deployments.snapshot import scene_of
 from workflows.history import record
 from workflows.locking import authoring
 from workflows.rules.access import Right
-from workflows.rules.caller import Actor, authorise
+from workflows.rules.caller import THE_ENGINE, Actor, Caller, authorise
 from workflows.rules.errors import Refusal
 from workflows.rules.seal import ChangeRequest
 from workflows.seal import stop_at_seal
@@ -41,10 +41,10 @@ class Change:
             self.environment.name, self.action, self.workflows, self.after, self.placed
         )
 
-    def warn_if_it_would_wait(self) -> None:
+    def warn_if_it_would_wait(self, caller: Caller = THE_ENGINE) -> None:
         """For a dry run, which passes through the seal."""
         if self.environment.require_approval and self.workflows:
-            self.warnings.append(would_wait(self.request()))
+            self.warnings.append(at_the_seal(self.request(), [self.environment.pk], caller))
 
     @property
     def placements(self) -> list[Placement]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from deployments.models import Environment, Grant
 from workflows.rules.access import EMERGENCY, Forbidden
 from workflows.rules.caller import Caller, Way
+from workflows.rules.errors import Invalid
 
 
 def may_declare_emergency(caller: Caller, environment: Environment | None = None) -> bool:
@@ -21,6 +22,12 @@ def require_emergency_grant(caller: Caller, environments: Iterable[Environment])
                 f"An emergency needs the emergency grant in environment '{environment}', which '{caller}' "
                 f"does not have.{how if caller.way is Way.SHELL else ''}"
             )
+
+
+def check_emergency(caller: Caller, environments: Iterable[Environment]) -> None:
+    require_emergency_grant(caller, environments)
+    if not caller.reason:
+        raise Invalid("An emergency needs a reason.", code="reason_required", flags="Give --reason.")
 
 
 def _places(caller: Caller) -> set[int | None]:

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db import transaction
 
 from deployments.access import Policy
-from deployments.change_requests import would_wait
+from deployments.change_requests import at_the_seal
 from deployments.changes import Change
 from deployments.define import check_environment_rules
 from deployments.deploy import deploy
@@ -36,13 +36,14 @@ from scheduling.rebuild_stale import rebuild_stale
 from scheduling.stale_marks import MarkedRun, Marks, Reach, doubt_runs, find_marks, store_marks
 from workflows.commit import Commit, stored_surroundings
 from workflows.files import read_files
+from workflows.handed_files import skipped_folders
 from workflows.locking import authoring
 from workflows.models import Workflow
 from workflows.private_copy import on_private_copy
 from workflows.rules.caller import Actor, Caller, authorise
 from workflows.rules.errors import Invalid
 from workflows.rules.problems import Problem
-from workflows.rules.strictness import refuse_warnings
+from workflows.rules.strictness import Notice, refuse_warnings
 from workflows.rules.yaml_reader import Source
 
 __all__ = ["AppliedRecord", "AppliedWorkflow", "ApplyReport", "StatedWorkflows", "apply", "apply_sources"]
@@ -67,7 +68,7 @@ def apply(
     sources, problems = read_files(paths)
     if not sources and not problems:
         raise Invalid(f"There are no definitions in {', '.join(map(str, paths))}.")
-    return apply_sources(
+    report = apply_sources(
         sources,
         problems,
         actor=actor,
@@ -79,6 +80,12 @@ def apply(
         comment=comment,
         check=check,
     )
+    if check:
+        report.warnings += [
+            Notice(f"{folder} was not compared, because it is applied separately.")
+            for folder in skipped_folders(paths)
+        ]
+    return report
 
 
 def apply_sources(
@@ -174,7 +181,7 @@ def apply_sources(
     if held and not dry_run:
         raise RestWaits(held.request(), held.environment_ids, report, done)
     if held:
-        report.warnings.append(would_wait(held.request()))
+        report.warnings.append(at_the_seal(held.request(), held.environment_ids, actor))
     return report
 
 

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -74,13 +74,21 @@ def exists(path: Path) -> bool:
     return os.path.lexists(path) if _sent.get() is None else handed(path).exists
 
 
+def skipped_folders(paths: Sequence[Path]) -> list[str]:
+    """Those beneath the paths that are applied separately, and are not among the paths themselves."""
+    found: set[str] = set()
+    for path in paths:
+        found.update(map(str, _separate_in(path)) if _sent.get() is None else handed(path).applied_separately)
+    return sorted(found - set(map(str, paths)))
+
+
 def from_disk(path: Path) -> Handed:
     found = Handed(exists=os.path.lexists(path))
     try:
         found.is_folder = path.is_dir()
         files = [path]
         if found.is_folder:
-            separate = {marker.parent for marker in path.rglob(APPLIED_SEPARATELY)} - {path}
+            separate = _separate_in(path)
             found.applied_separately = sorted(map(str, separate))
             files = _files_in(path, separate)
         for file in files:
@@ -91,6 +99,10 @@ def from_disk(path: Path) -> Handed:
     except OSError as error:
         found.unreadable = Unreadable(name=str(error.filename or path), cause=str(error.strerror))
     return found
+
+
+def _separate_in(folder: Path) -> set[Path]:
+    return {marker.parent for marker in folder.rglob(APPLIED_SEPARATELY)} - {folder}
 
 
 def _files_in(folder: Path, separate: set[Path]) -> list[Path]:

@@ -31,7 +31,7 @@ from workflows.rules.reasons import authorise_with_reason
 from workflows.rules.references import name_key
 from workflows.rules.seal import ChangeRequest
 from workflows.rules.task_definition import JobType
-from workflows.seal import stop_at_seal
+from workflows.seal import sealed_for, stop_at_seal
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,9 @@ def edit_job(job: Job, edit: Edit, *, actor: Actor) -> Job:
             raise Refusal(f"Somebody else has just edited '{job.name}'. Look at it again first.")
         check_gates_of_edited(board, current, changes_task=task != job.task)
         _check(board, current, name)
+        repoints = bool(plan) and current.status in UNSTARTED and not _runs_its_workflow(board, current)
+        if (name, task) == (job.name, job.task) and not repoints and sealed_for(caller, [board.environment]):
+            return current  # Or a repeated request would ask somebody to review nothing.
         stop_at_seal(caller, [board.environment], lambda: _request(board, current, edit))
         note_intervention(board, current)
         before, after = {"name": job.name, "task": job.task}, {"name": name, "task": task}
@@ -160,9 +163,13 @@ def _forget_unfinished_children(board: Board, job: Job) -> None:
     unfinished.update(run=None)
 
 
-def _point_at(board: Board, job: Job, plan: NestedPlan) -> None:
+def _runs_its_workflow(board: Board, job: Job) -> bool:
     nested = board.nested_run(job)
-    if nested and not is_outdated(job, nested):
+    return nested is not None and not is_outdated(job, nested)
+
+
+def _point_at(board: Board, job: Job, plan: NestedPlan) -> None:
+    if _runs_its_workflow(board, job):
         return
     if isinstance(plan, CannotExpand):
         replace_nested(board, job, None)

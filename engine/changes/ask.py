@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from django.contrib.auth.models import User
 
-from deployments.emergency import require_emergency_grant
+from deployments.emergency import check_emergency
 from deployments.models import Environment
 from engine.changes.carry_out import carry_out
 from engine.changes.kinds import kind_named
@@ -14,7 +14,6 @@ from engine.models import Change, ChangeStatus
 from workflows.locking import authoring
 from workflows.rules.access import Right
 from workflows.rules.caller import Actor, authorise
-from workflows.rules.errors import Invalid
 from workflows.rules.reasons import checked_reason
 from workflows.rules.seal import NeedsApproval, moved_since, out_of_date
 
@@ -28,9 +27,7 @@ def ask_for_change(needs: NeedsApproval, *, actor: Actor) -> Change:
     kind.authorise(payload, caller)
     environments = list(Environment.objects.filter(pk__in=needs.environment_ids).order_by("name_key"))
     if caller.emergency:
-        require_emergency_grant(caller, environments)
-        if not caller.reason:
-            raise Invalid("An emergency needs a reason.", code="reason_required", flags="Give --reason.")
+        check_emergency(caller, environments)
     change = Change(
         kind=kind.name,
         payload=payload,

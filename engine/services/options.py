@@ -1,6 +1,8 @@
 """Flags that the service commands share."""
 
 import argparse
+import shlex
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn
 
@@ -52,6 +54,14 @@ def add_dialling_options(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="where to keep the spool, which has running commands' output (default: the data folder)",
     )
+
+
+def doubts_about_pools(pools: Iterable[str]) -> Iterator[str]:
+    """A pool's name may hold a comma, so it cannot be split there."""
+    for pool in pools:
+        if len(parts := [part.strip() for part in pool.split(",") if part.strip()]) > 1:
+            flags = " ".join(f"--pool {shlex.quote(part)}" for part in parts)
+            yield f"'{pool}' is taken as the name of one pool. For several, give {flags}."
 
 
 def _allowed_user(name: str) -> str:

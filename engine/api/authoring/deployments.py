@@ -83,7 +83,7 @@ class Deployments(ApiView):
         with authoring():
             change = self._deploy(asked, rehearsing(self.caller) if asked["dry_run"] else self.caller)
             if asked["dry_run"]:
-                change.warn_if_it_would_wait()
+                change.warn_if_it_would_wait(self.caller)
                 placed = Deployment.objects.filter(pk__in=change.placed)
                 previews = {each.workflow.name: diff for each in placed if (diff := preview_rules(each))}
                 document = present_change(change, mark_after(change)) | {"previews": previews}

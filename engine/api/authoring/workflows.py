@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from deployments.access import request_caller
-from deployments.change_requests import would_wait
+from deployments.change_requests import at_the_seal
 from deployments.cross_reference import cross_reference_document
 from deployments.models import Deployment
 from deployments.rename import rename
@@ -190,7 +190,7 @@ class Workflows(ApiView):
             if not dry_run:
                 raise
             report = waits.report
-            report.warnings.append(would_wait(waits.request))
+            report.warnings.append(at_the_seal(waits.request, waits.environment_ids, self.caller))
         [applied] = report.workflows
         document = (
             self._detail(applied.id) | asdict(applied) | {"warnings": report.warnings} | aftermath(report)

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from config import command
-from engine.services.options import add_allowed_users, add_dialling_options, add_slots
+from engine.services.options import add_allowed_users, add_dialling_options, add_slots, doubts_about_pools
 from workflows.rules.errors import Refusal
 from workflows.rules.values import MAX_NAME_LENGTH
 
@@ -39,6 +39,8 @@ class Command(command.Command):
         if any(options.get(each) for each in ("server", "token_file", "ca_file", "spool")):
             raise Refusal("--token-file, --ca-file and --spool go with `nestflow agent --server URL`.")
         pools, environments = options["pool"] or ["default"], options["env"] or ["default"]
+        for doubt in doubts_about_pools(pools):
+            self.warn(doubt)
         with Platform(self.say) as platform:
             platform.start_agent(
                 name, pools=pools, environments=environments, slots=slots, allowed_users=options["allow_user"]

@@ -11,6 +11,7 @@ from engine.agent_management import drain_agent, find_agent, resume_agent, revok
 from engine.agent_tokens import add_agent
 from engine.agents.forget import forget_agent, known_agents
 from engine.presenters.agents import list_agents, present_agent, standing_of
+from engine.services.options import doubts_about_pools
 from engine.terminal.acting import add_reason
 from scheduling.models import Agent
 from scheduling.rules.serving import EVERY, serves
@@ -53,6 +54,8 @@ class Command(command.Command):
     def add(self, *, name: str, pool: list[str] | None, env: list[str] | None, **_: Any) -> None:
         agent, token = add_agent(name, pools=pool or (), environments=env or (), actor=self.caller)
         self.report(present_agent(agent) | {"token": token}, token)
+        for doubt in doubts_about_pools(pool or ()):
+            self.warn(doubt)
         existing = ["default", *Environment.objects.values_list("name", flat=True)]
         for environment in agent.environments:
             if environment != EVERY and not serves(existing, environment):

@@ -59,7 +59,7 @@ class Command(command.Command):
             return
         with transaction.atomic():
             change = self._change(options, rehearsing(self.caller))
-            change.warn_if_it_would_wait()
+            change.warn_if_it_would_wait(self.caller)
             placed = Deployment.objects.filter(pk__in=change.placed)
             previews = {each.workflow.name: diff for each in placed if (diff := preview_rules(each))}
             report_change(self, change, previews=previews)

@@ -3,7 +3,7 @@ from typing import Any
 
 from config import command
 from engine.services.hosting import whole_platform
-from engine.services.options import add_allowed_users, add_server_options, add_slots
+from engine.services.options import add_allowed_users, add_server_options, add_slots, doubts_about_pools
 from scheduling.rules.serving import checked_names
 
 
@@ -24,6 +24,8 @@ class Command(command.Command):
 
     def handle(self, *args: Any, host: str, port: int, slots: int, **options: Any) -> None:
         users, pools = options["allow_user"], checked_names(options["pool"], "A pool")
+        for doubt in doubts_about_pools(pools):
+            self.warn(doubt)
         with whole_platform(
             host=host, port=port, slots=slots, say=self.say, allowed_users=users, pools=pools
         ) as platform:
