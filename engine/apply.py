@@ -20,14 +20,14 @@ from deployments.models import Environment
 from deployments.rehearsal import rehearsing
 from deployments.rename import rename, renaming
 from deployments.rules.access import Right
-from deployments.rules.bundle import read_bundle
+from deployments.rules.bundle import Bundle, read_bundle
 from deployments.snapshot import snapshot, without_deleted
 from deployments.visibility import find_visible_environment, visible_of
 from deployments.where_deployed import where_deployed
 from engine.apply_changes import record_changes
 from engine.apply_commits import commit_all
 from engine.apply_comparison import Comparison, StatedWorkflows, compare, standing_of
-from engine.apply_consequences import add_consequences
+from engine.apply_consequences import Consequences
 from engine.apply_held import Held, RestWaits, what_is_stored
 from engine.apply_records import define_records
 from engine.apply_report import AppliedRecord, AppliedWorkflow, ApplyReport
@@ -39,7 +39,7 @@ from workflows.files import read_files
 from workflows.handed_files import skipped_folders
 from workflows.locking import authoring
 from workflows.models import Workflow
-from workflows.private_copy import on_private_copy
+from workflows.private_copy import on_private_copy, takes_a_copy
 from workflows.rules.caller import Actor, Caller, authorise
 from workflows.rules.errors import Invalid
 from workflows.rules.problems import Problem
@@ -49,6 +49,8 @@ from workflows.rules.yaml_reader import Source
 __all__ = ["AppliedRecord", "AppliedWorkflow", "ApplyReport", "StatedWorkflows", "apply", "apply_sources"]
 
 TRIES_WITHOUT_LOCK = 3
+# So few workflows are judged in less time than it may take to copy the database.
+JUDGED_UNDER_LOCK = 20
 Finding = TypeVar("Finding", Comparison, Marks)
 
 
@@ -113,12 +115,45 @@ def apply_sources(
     day_starts = Environment.objects.values_list("day_starts_at", flat=True)
     bundle = read_bundle(sources, stored_surroundings(day_starts))
     dry_run = dry_run or check
+    store = partial(
+        _store,
+        bundle,
+        reading_problems,
+        Consequences(),
+        comment=comment,
+        deploy_to=deploy_to,
+        force=force,
+        strict=strict,
+        rebuild_unstarted=rebuild_unstarted,
+        check=check,
+    )
+    if strict and not dry_run and len(bundle.workflows) > JUDGED_UNDER_LOCK and takes_a_copy():
+        # Its warnings must be known before it commits, and on SQLite every pass would wait while they are found.
+        store(actor.intending(actor.reason), dry_run=True)
+    return store(actor, dry_run=dry_run)
+
+
+def _store(
+    bundle: Bundle,
+    reading_problems: Sequence[Problem],
+    consequences: Consequences,
+    actor: Caller,
+    *,
+    comment: str,
+    deploy_to: str | None,
+    dry_run: bool,
+    force: bool,
+    strict: bool,
+    rebuild_unstarted: bool,
+    check: bool,
+) -> ApplyReport:
     report = ApplyReport(dry_run)
     # A pipeline that deploys with a comment checks without one, and its own versions are still routine.
     compare_now = partial(
         compare, bundle, reading_problems, author=actor.name, commented=bool(comment) or check
     )
     with on_private_copy() if dry_run else nullcontext(), _locked_after(compare_now) as comparison:
+        consequences.forget_if_outdated()
         workflows = comparison.workflows
         report.changes = [*record_changes(bundle, actor=actor.name), *comparison.changes]
         report.warnings += [warning for changes in report.changes for warning in changes.warnings]
@@ -145,14 +180,14 @@ def apply_sources(
             _deploy_lacking(workflows, environment, report, held.caller)
         # Now, since the held steps are about to add to the report.
         done = list(what_is_stored(report, commits, environment)) if held or deploys_to_seal else []
-        # Warnings that cannot undo the apply are found once the lock is free.
-        judge_later = not (dry_run or strict or held or deploys_to_seal)
-        judge = partial(add_consequences, bundle, workflows, commits, report, actor)
+        judge = partial(consequences.add, bundle, workflows, commits, report, actor)
         with held.as_if_approved() if held or deploys_to_seal else nullcontext():
             if environment and deploys_to_seal:
                 change = _deploy_lacking(workflows, environment, report, rehearsing(actor))
                 if change.workflows:
                     held.add(change.request(), environment.pk)
+            # Warnings that cannot undo the apply are found once the lock is free.
+            judge_later = not (dry_run or strict or held)
             if not judge_later:
                 judge(earlier)
         if strict:

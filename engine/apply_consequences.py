@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 from django.utils import timezone
@@ -19,11 +20,42 @@ from scheduling.match_warnings import match_warnings
 from scheduling.nightly import next_automatic_date
 from scheduling.planning import Sources
 from workflows.commit import Commit, reference_warnings
+from workflows.history import definitions_stamp
 from workflows.models import Workflow
 from workflows.rules.caller import Caller
 from workflows.rules.definition import AutoBuildSettings, WorkflowDefinition
 from workflows.rules.errors import Refusal
 from workflows.rules.references import WorkflowReference
+
+
+class Consequences:
+    """Keeps what a rehearsal has found, for as long as no other author has changed anything."""
+
+    def __init__(self) -> None:
+        self._found: ApplyReport | None = None
+        self._stamp: object = None
+
+    def forget_if_outdated(self) -> None:
+        """Call it under the lock, before the first write."""
+        if (stamp := definitions_stamp()) != self._stamp:
+            self._found, self._stamp = None, stamp
+
+    def add(
+        self,
+        bundle: Bundle,
+        workflows: StatedWorkflows,
+        commits: Mapping[Workflow, Commit],
+        report: ApplyReport,
+        caller: Caller,
+        earlier: Snapshot,
+    ) -> None:
+        if self._found is None:
+            self._found = ApplyReport(report.dry_run)
+            add_consequences(bundle, workflows, commits, self._found, caller, earlier)
+        report.warnings += self._found.warnings
+        # A new workflow had another id in the rehearsal.
+        described = zip(workflows, self._found.workflows, strict=True)
+        report.workflows += [replace(each, id=workflow.id) for workflow, each in described]
 
 
 def add_consequences(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from deployments.changes import Change
 from deployments.models import Environment
@@ -21,14 +21,12 @@ from scheduling.rules.qualification import NothingQualifies
 from scheduling.rules.staleness import Cause, Place, place_causes, plan_causes
 from scheduling.stale_runs import stale_runs
 from scheduling.wake_waiters import wake_waiters
-from workflows.models import History
+from workflows.history import definitions_stamp
 from workflows.rules.errors import Refusal
 from workflows.rules.task_definition import JobType
 
 MOST_CAUSES = 3
 IN_DOUBT = "Definitions have changed, and it has not yet been compared with them."
-# The history's names for what a build is made from.
-_DEFINITIONS = ("workflow", "deployment", "environment", "calendar")
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class Marks:
     stamp: object
 
     def is_current(self) -> bool:
-        return self.stamp == _stamp()
+        return self.stamp == definitions_stamp()
 
 
 def idle_runs() -> QuerySet[Run]:
@@ -122,7 +120,7 @@ def doubt_runs(reach: Reach) -> None:
 
 def find_marks(reach: Reach) -> Marks:
     """It only reads, so it needs no lock."""
-    marks = Marks([], [], _stamp())
+    marks = Marks([], [], definitions_stamp())
     reached = set(idle_runs().filter(reach.named_runs()).values_list("pk", flat=True))
     candidates = reach.candidates().select_related("workflow", "blueprint")
     for environment in Environment.objects.order_by("pk"):
@@ -148,12 +146,6 @@ def _store_in(environment_id: int, marks: Marks) -> None:
     if changed := [run for run in marks.changed if run.environment_id == environment_id]:
         with locked_board(environment_id):
             rows.update(Run, frozenset({"stale"}), changed)
-
-
-def _stamp() -> object:
-    """Differs once anything has changed that a build is made from."""
-    entries = History.objects.filter(run_id=None, subject_type__in=_DEFINITIONS)
-    return entries.aggregate(Count("pk"), Max("pk"))
 
 
 def mark_after(change: Change) -> list[Run]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Count, Max
+
 from workflows.models import History
 from workflows.rules.caller import Actor, as_caller
 from workflows.rules.reasons import checked_reason
@@ -44,6 +46,12 @@ def entry(
         reason=_with_callers(reason, checked_reason(as_caller(actor).reason)),
         **columns,
     )
+
+
+def definitions_stamp() -> object:
+    """Differs once anything has changed that a build is made from."""
+    subjects = ("workflow", "deployment", "environment", "calendar")
+    return History.objects.filter(run_id=None, subject_type__in=subjects).aggregate(Count("pk"), Max("pk"))
 
 
 def _with_callers(reason: str, callers: str) -> str:

@@ -9,6 +9,11 @@ from django.db import DEFAULT_DB_ALIAS, connections
 _NAMELESS = "file:"
 
 
+def takes_a_copy() -> bool:
+    shared = connections[DEFAULT_DB_ALIAS]
+    return shared.vendor == "sqlite" and not shared.in_atomic_block
+
+
 @contextmanager
 def on_private_copy() -> Iterator[None]:
     """Turns this thread to a copy of the SQLite database as it is now. Whatever is written inside is lost.
@@ -16,10 +21,10 @@ def on_private_copy() -> Iterator[None]:
     PostgreSQL locks only the rows that are written, so it needs no copy. Nor does a transaction that has begun,
     which holds the lock already and must go on seeing its own writes.
     """
-    shared = connections[DEFAULT_DB_ALIAS]
-    if shared.vendor != "sqlite" or shared.in_atomic_block:
+    if not takes_a_copy():
         yield
         return
+    shared = connections[DEFAULT_DB_ALIAS]
     with closing(shared.copy()) as private:
         private.settings_dict["NAME"] = _NAMELESS
         shared.ensure_connection()

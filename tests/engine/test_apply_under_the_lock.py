@@ -1,7 +1,8 @@
 """`apply` does only bulk writes under the lock, and still minds a second author."""
 
 import json
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from django.db import connection
 
 from deployments.environments import find_environment
 from engine import apply as applying
-from engine import apply_comparison
+from engine import apply_comparison, apply_consequences
 from engine.apply import apply
 from scheduling import stale_marks
 from scheduling.build import BuildRequest, build
@@ -22,6 +23,7 @@ from workflows.rules.access import Granted
 from workflows.rules.calendar_definition import CalendarDefinition
 from workflows.rules.caller import Caller, Way
 from workflows.rules.definition import WorkflowDefinition
+from workflows.rules.errors import Refusal
 from workflows.rules.parsing import parse
 from workflows.rules.problems import InvalidDefinition
 
@@ -30,8 +32,11 @@ pytestmark = pytest.mark.usefixtures("transactional_db")
 
 @pytest.fixture
 def files(tmp_path):
-    def write(command, names=("A", "B"), **keys):
-        jobs = [{"name": "Work", "command": command}, {"name": "Next", "noop": True, "dependsOn": ["Work"]}]
+    def write(command, names=("A", "B"), resources=None, **keys):
+        jobs = [
+            {"name": "Work", "command": command, "resources": resources},
+            {"name": "Next", "noop": True, "dependsOn": ["Work"]},
+        ]
         path = tmp_path / f"{command}.yaml"
         path.write_text("\n---\n".join(json.dumps({"name": name, "jobs": jobs, **keys}) for name in names))
         return [path]
@@ -175,3 +180,44 @@ def test_a_version_made_from_unsaved_rows_says_what_the_stored_draft_does():
     write_draft(workflow, definition)
 
     assert made == draft_definition(workflow)
+
+
+def test_a_seal_that_holds_nothing_back_keeps_no_judging_under_the_lock(night, files, monkeypatch):
+    night.apply("{kind: Environment, name: prod, requireApproval: true}\n---\nname: A", "prod")
+    locked = after_each_call(monkeypatch, apply_consequences, "broken_since")
+
+    apply(files("true", "A"), actor="builder", deploy_to="prod")
+
+    assert locked == [False]
+
+
+@pytest.mark.embedded
+def test_a_large_strict_apply_lets_others_write_while_it_is_judged(files, monkeypatch):
+    monkeypatch.setattr(applying, "JUDGED_UNDER_LOCK", 1)
+    database = connection.settings_dict["NAME"]
+
+    def write_meanwhile():
+        with closing(sqlite3.connect(database, timeout=0)) as other, other:
+            other.execute("DELETE FROM django_session")
+
+    judged = after_each_call(monkeypatch, apply_consequences, "broken_since", write_meanwhile)
+
+    report = apply(files("true"), actor="builder", strict=True)
+
+    assert len(judged) == 1
+    assert [each.id for each in report.workflows] == [each.pk for each in Workflow.objects.all()]
+
+
+@pytest.mark.embedded
+def test_it_is_judged_again_if_another_author_follows_its_rehearsal(night, files, monkeypatch):
+    monkeypatch.setattr(applying, "JUDGED_UNDER_LOCK", 1)
+    night.apply("{kind: Environment, name: default, resources: {printer: 1}}")
+    apply(files("true"), actor="builder", deploy_to="default")
+    after_each_call(
+        monkeypatch, applying, "_store", lambda: night.apply("{kind: Environment, name: default}")
+    )
+
+    with pytest.raises(Refusal, match="printer"):
+        apply(files("false", resources={"printer": 1}), actor="builder", strict=True)
+
+    assert (Version.objects.count(), find_environment().resources) == (2, {})
