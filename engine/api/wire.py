@@ -2,10 +2,10 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain
+from functools import partial
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
@@ -57,25 +57,41 @@ def _with_pauses(value: Any) -> Any:
 
 
 class _Encoder(encoders.JSONEncoder):
+    def __init__(self, keep_place: Callable[[Written], str], **options: Any) -> None:
+        super().__init__(**options)
+        self._keep_place = keep_place
+
     def encode(self, o: Any) -> str:
-        # The encoder takes no finished JSON, so a word that nobody can guess keeps its place.
-        self._stand_in = secrets.token_hex()
-        self._written: list[str] = []
-        around = super().encode(_with_pauses(o)).split(f'"{self._stand_in}"')
-        return "".join(chain.from_iterable(zip(around, [*self._written, ""], strict=True)))
+        return super().encode(_with_pauses(o))
 
     def default(self, obj: Any) -> Any:
         if isinstance(obj, _Pause):
             return obj.item
         if isinstance(obj, Written):
-            self._written.append(obj.text)
-            return self._stand_in
+            return self._keep_place(obj)
         return obj.isoformat(timespec="microseconds") if isinstance(obj, datetime) else super().default(obj)
 
 
 class JsonRenderer(renderers.JSONRenderer):
-    encoder_class = _Encoder
+    encoder_class: Any  # type: ignore[misc]
     ensure_ascii = True  # A message from a command may hold any escape that JSON allows.
+
+    def render(self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None) -> bytes:
+        """The encoder takes no finished JSON, so a word that nobody can guess keeps its place."""
+        stand_in, written = secrets.token_hex(), list[Written]()
+
+        def keep_place(part: Written) -> str:
+            written.append(part)
+            return stand_in
+
+        self.encoder_class = partial(_Encoder, keep_place)
+        first, *rest = (
+            super().render(data, accepted_media_type, renderer_context).split(f'"{stand_in}"'.encode())
+        )
+        pieces = [first]
+        for part, after in zip(written, rest, strict=True):
+            pieces += *part.pieces, after
+        return b"".join(pieces)  # A long join of bytes lets go of the GIL.
 
 
 class Pages(pagination.CursorPagination):

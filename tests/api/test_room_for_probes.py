@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from engine.presenters import documents
+from engine.presenters import documents, written
 from engine.services import web
 from scheduling.messages import store_messages
 
@@ -36,10 +36,18 @@ def test_many_are_answered_in_the_same_bytes_as_few(api, run, monkeypatch, query
 
     few = [viewer.get(f"/api/v1/{path}{query}").content for path in paths]
     monkeypatch.setattr(documents, "MANY_MESSAGES", 0)
+    monkeypatch.setattr(written, "ITEMS_PER_PIECE", 3)
 
     assert [viewer.get(f"/api/v1/{path}{query}").content for path in paths] == few
     assert len(json.loads(few[1])["messages"]) == (5 if query else 8)
     assert documents.present_job(job)["messages"][2] is None
+
+
+def test_a_long_list_is_never_one_string():
+    pieces = written.Written.list_of(["1"] * 1000).pieces
+
+    assert json.loads(b"".join(pieces)) == [1] * 1000
+    assert max(map(len, pieces)) < 2 * written.ITEMS_PER_PIECE
 
 
 def test_an_answer_holds_nothing_for_the_collector_to_walk(api, run, monkeypatch):
