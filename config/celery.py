@@ -1,5 +1,6 @@
 """Celery's configuration. A message is only a hint to look at the database, so none is ever acknowledged."""
 
+import json
 import socket
 import uuid
 from functools import cache
@@ -75,9 +76,27 @@ def publisher() -> Celery:
 
 def send(queue: str, task: str, args: tuple[Any, ...]) -> None:
     """The least that Celery's message protocol asks. `send_task` adds routing and tracing, at twice the cost."""
-    with publisher().producer_pool.acquire(block=True) as producer:
-        headers = {"lang": "py", "task": task, "id": uuid.uuid4().hex, "ignore_result": True}
-        producer.publish([args, {}, {}], routing_key=queue, headers=headers, serializer="json")
+    tag = uuid.uuid4().hex
+    headers = {"lang": "py", "task": task, "id": tag, "ignore_result": True}
+    if settings.EMBEDDED_BROKER:
+        with publisher().producer_pool.acquire(block=True) as producer:
+            producer.publish([args, {}, {}], routing_key=queue, headers=headers, serializer="json")
+        return
+    message = {
+        "body": json.dumps([args, {}, {}]),
+        "content-type": "application/json",
+        "content-encoding": "utf-8",
+        "headers": headers,
+        "properties": {"delivery_tag": tag, "delivery_info": {"exchange": "", "routing_key": queue}},
+    }
+    _redis_of(publisher()).lpush(queue, json.dumps(message))
+
+
+@cache
+def _redis_of(app: Celery) -> Any:
+    """Kombu's own client, kept. A producer would make a new one for each message."""
+    with app.connection_for_write().default_channel.conn_or_acquire() as redis:
+        return redis
 
 
 def try_redis() -> None:

@@ -68,12 +68,11 @@ class Catalog:
         if entry not in self._lapsed:
             shared = stored_rules(self.environment.transform_rules, self.environment.name)
             own, version = stored_rules(entry.rules, entry.name), self._versions[entry.version_id]
-            older = Version.objects.filter(workflow=workflow_id, number__lt=version.number).order_by(
-                "-number"
-            )
-            earlier = older.values_list("document", flat=True)[:EARLIER_VERSIONS]
-            found = rule_warnings(entry.name, shared, own, version.document, earlier) if shared or own else ()
-            self._lapsed[entry] = list(found)
+            self._lapsed[entry] = []
+            if shared or own:
+                older = Version.objects.filter(workflow=workflow_id, number__lt=version.number)
+                earlier = older.order_by("-number").values_list("document", flat=True)[:EARLIER_VERSIONS]
+                self._lapsed[entry] += rule_warnings(entry.name, shared, own, version.document, earlier)
         return self._lapsed[entry]
 
     def serve_only(self, workflows: Iterable[tuple[Deployment, str, Version]]) -> None:
@@ -114,10 +113,13 @@ class Catalog:
 
     def _load(self, entry: _Entry) -> Served:
         if entry.version_id not in self._versions:
-            self._versions[entry.version_id] = Version.objects.get(pk=entry.version_id)
+            self._versions[entry.version_id] = self._read_version(entry.version_id)
         version = self._versions[entry.version_id]
         definition = version.definition.model_copy(update={"name": entry.name})
         return Served(entry.workflow_id, entry.name, version.number, self._adapt(definition, entry))
+
+    def _read_version(self, pk: int) -> Version:
+        return Version.objects.get(pk=pk)
 
     def _adapt(self, definition: WorkflowDefinition, entry: _Entry) -> WorkflowDefinition:
         environment = self.environment

@@ -25,17 +25,21 @@ _kept = _Kept()
 @contextmanager
 def kept_cursor(connection: Any, statement: str) -> Iterator[tuple[Any, str]]:
     """A cursor on Django's `connection`, and the copy of the statement to run with it."""
-    from psycopg import Cursor
-
-    connection.ensure_connection()
     kept = _kept.by_statement
     cursor, text = kept.pop(statement, (None, statement))
     if cursor is None or cursor.connection is not connection.connection:
-        with connection.wrap_database_errors:
-            cursor = Cursor(connection.connection)
+        cursor = _new_cursor(connection)
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     yield wrap(cursor), text
     if cursor.rowcount <= MOST_ROWS:
         kept[text] = cursor, text
         if len(kept) > MOST_CURSORS:
             del kept[next(iter(kept))]
+
+
+def _new_cursor(connection: Any) -> Any:
+    from psycopg import Cursor
+
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        return Cursor(connection.connection)

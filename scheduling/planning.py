@@ -46,6 +46,10 @@ class Sources(Catalog):
     def agents_in(self, pool: str) -> list[str]:
         return [agent.name for agent in self._agents if agent.serves_pool(pool)]
 
+    def _read_version(self, pk: int) -> Version:
+        found = rows.select(Version, "id = %s", pk)
+        return found[0] if found else super()._read_version(pk)
+
     @cached_property
     def _agents(self) -> list[Agent]:
         agents = Agent.objects.filter(revoked=False)

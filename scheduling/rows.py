@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
+from scheduling.json_rows import as_json, source_of
 from scheduling.kept_cursors import kept_cursor
 
 Row = TypeVar("Row", bound=models.Model)
@@ -29,7 +30,7 @@ def select(model: type[Row], where: str, *parameters: Any, lock: str = "", witho
     statement, names, converters = _reader(model, without)
     locking = f" {lock}" if lock and connection.features.has_select_for_update else ""
     rows = []
-    for values in query(f"{statement} WHERE {where}{locking}", *parameters):
+    for values in _send(connection, f"{statement} WHERE {where}{locking}", [parameters]):
         row = model.__new__(model)
         fields = row.__dict__ = dict(zip(names, values, strict=True))
         for name, convert, column in converters:
@@ -47,16 +48,14 @@ def select_among(model: type[Row], where: str, *parameters: Any, among: Collecti
         return []
     if len(among) == 1:  # The usual case, and the one whose plan the server keeps.
         return select(model, where.format(among="= %s"), *parameters, *among)
-    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+    if _is_postgres():
         return select(model, where.format(among="= ANY(%s::bigint[])"), *parameters, list(among))
     listed = where.format(among="IN (SELECT value FROM json_each(%s))")
     return select(model, listed, *parameters, json.dumps(list(among)))
 
 
 def query(statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    with _cursor(statement) as (cursor, statement):
-        cursor.execute(statement, parameters)
-        return list(cursor.fetchall())
+    return _send(connections[DEFAULT_DB_ALIAS], statement, [parameters])
 
 
 @contextmanager
@@ -77,18 +76,23 @@ def insert(model: type[Row], rows: Iterable[Row]) -> None:
     """Like `bulk_create`, it gives each row its id."""
     (start, marks, fields), remaining = _inserter(model), iter(rows)
     while some := list(islice(remaining, ROWS_PER_INSERT)):
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            statement = f"{start} {', '.join([marks] * len(some))} RETURNING id"
-            cursor.execute(statement, [value for row in _values(some, fields) for value in row])
-            # Ids rise in the order of the rows, whatever order they come back in.
-            for row, (pk,) in zip(some, sorted(cursor.fetchall()), strict=True):
-                row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
+        if _is_postgres():
+            ids = query(f"{_json_inserter(model)} RETURNING id", as_json(some, fields))
+        else:
+            values = (value for row in _values(some, fields) for value in row)
+            ids = query(f"{start} {', '.join([marks] * len(some))} RETURNING id", *values)
+        # Ids rise in the order of the rows, whatever order they come back in.
+        for row, (pk,) in zip(some, sorted(ids), strict=True):
+            row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
 def append(model: type[Row], rows: Collection[Row]) -> None:
     """Insert rows whose ids nobody needs, so that nothing has to be waited for."""
     start, marks, fields = _inserter(model)
-    _write(f"{start} {marks}", _values(rows, fields))
+    if _is_postgres():
+        _write(_json_inserter(model), [[as_json(rows, fields)]])
+    else:
+        _write(f"{start} {marks}", _values(rows, fields))
 
 
 def update(model: type[Row], names: frozenset[str], rows: Collection[Row]) -> None:
@@ -97,23 +101,24 @@ def update(model: type[Row], names: frozenset[str], rows: Collection[Row]) -> No
     _write(statement, _values(rows, fields))
 
 
+def _is_postgres() -> bool:
+    return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
+
+
 def _write(statement: str, values: list[list[Any]]) -> None:
-    with _cursor(statement) as (cursor, statement):
+    _send(connections[DEFAULT_DB_ALIAS], statement, values, reads=False)
+
+
+def _send(connection: Any, statement: str, values: Sequence[Any], *, reads: bool = True) -> list[Any]:
+    """Runs the statement once for each of `values`."""
+    on_postgres = connection.vendor == "postgresql"
+    with kept_cursor(connection, statement) if on_postgres else connection.cursor() as opened:
+        cursor, statement = opened if on_postgres else (opened, statement)
         if len(values) == 1:
             cursor.execute(statement, values[0])
         else:
             cursor.executemany(statement, values)
-
-
-@contextmanager
-def _cursor(statement: str) -> Iterator[tuple[Any, str]]:
-    connection: Any = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor == "postgresql":
-        with kept_cursor(connection, statement) as kept:
-            yield kept
-    else:
-        with connection.cursor() as cursor:
-            yield cursor, statement
+        return cursor.fetchall() if reads else []
 
 
 @cache
@@ -122,6 +127,12 @@ def _inserter(model: type[models.Model]) -> tuple[str, str, list[Any]]:
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES', f"({', '.join(['%s'] * len(fields))})", fields
+
+
+@cache
+def _json_inserter(model: type[models.Model]) -> str:
+    columns = ", ".join(f'"{field.column}"' for field in _inserter(model)[2])
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) SELECT {columns} FROM {source_of(model)}'
 
 
 def _values(rows: Iterable[models.Model], fields: Sequence[Any]) -> list[list[Any]]:
@@ -147,13 +158,18 @@ def _reader(model: type[models.Model], without: str) -> tuple[str, list[str], li
     connection, meta = connections[DEFAULT_DB_ALIAS], model._meta
     fields = [field for field in meta.concrete_fields if field.name != without]
     converters = [
-        (field.attname, convert, column)
+        (field.attname, _from_json if isinstance(field, models.JSONField) else convert, column)
         for field in fields
         for column in [field.get_col(meta.db_table)]
         for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection))
     ]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     return f'SELECT {columns} FROM "{meta.db_table}"', [field.attname for field in fields], converters
+
+
+def _from_json(text: str, *_: object) -> Any:
+    """Most of a job's JSON columns are empty, and the parser is slow to start."""
+    return [] if text == "[]" else {} if text == "{}" else json.loads(text)
 
 
 @cache

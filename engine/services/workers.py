@@ -6,13 +6,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from celery.beat import Scheduler, SchedulingError, Service
+from celery.beat import Scheduler, Service
 from celery.schedules import schedule
 from celery.worker.consumer import Consumer
 from django.conf import settings
 
 from config import hints
-from config.celery import make_app
+from config.celery import make_app, send
 from engine.services.outages import warn_of_outage
 from engine.tasks import HEARTBEAT_TIMER, NIGHTLY_TIMER, TIMERS
 
@@ -44,9 +44,9 @@ class Timers(Scheduler):
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         try:
-            self.apply_async(entry, advance=False)
-        except SchedulingError as error:
-            warn_of_outage("broker", error.__context__ or error)
+            send(entry.options["queue"], entry.task, ())
+        except Exception as error:
+            warn_of_outage("broker", error)
 
 
 def make_worker(queue: str, threads: int) -> Callable[[], None]:
