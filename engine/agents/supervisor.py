@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 LOOK_SECONDS = 0.25
 CHECK_IN_SECONDS = 1.0
+GATHER_SECONDS = 0.03
 CHECK_IN = "check-in"
 
 
@@ -34,7 +35,7 @@ class Supervisor:
         self._allowed_users = allowed_users
         picked_up = (pick_up(spool, attempt, self._link) for attempt in spool.entries())
         self._watches: dict[uuid.UUID, Watch] = {watch.attempt: watch for watch in picked_up if watch}
-        # A launch can be slow, so the supervising thread never waits for this lock.
+        # A launch can be slow, so the supervising thread hardly waits for this lock.
         self._launching = threading.Lock()
         self._launcher: ThreadPoolExecutor | None = None
         # Held from a claim until it is in `_unlaunched`, or a check-in would take the claim for lost.
@@ -79,6 +80,8 @@ class Supervisor:
     def step(self) -> None:
         pause = max((self._next_look if self._watches else self._next_check_in) - time.monotonic(), 0)
         rung = self._spool.wait(min(pause, LOOK_SECONDS))
+        if rung and self._unlaunched:
+            rung |= self._rung_by_end_of_launches()
         now = time.monotonic()
         look_at_all, check_in = now >= self._next_look, now >= self._next_check_in or CHECK_IN in rung
         if look_at_all:
@@ -117,6 +120,12 @@ class Supervisor:
                 watch.stop()
             if attempt:
                 watch.ship_log()
+
+    def _rung_by_end_of_launches(self) -> set[str]:
+        """Quick commands that were launched together are then reported together, and cost one pass."""
+        if self._launching.acquire(timeout=GATHER_SECONDS):
+            self._launching.release()
+        return self._spool.wait(0)
 
     def _guard_cut_offs(self) -> None:
         """In a thread of its own, because a call to an engine that is down can hang past a cut-off."""
