@@ -1,55 +1,24 @@
 """`python -m benchmarks` compares systems. Each of `MODES` is a module that says what it measures."""
 
-import os
 import pkgutil
 import statistics
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from benchmarks import shapes
+from benchmarks.systems import started, variables
 from benchmarks.workloads import JOBS
-from tests.support.servers import PostgresServer, RedisServer
 
 ROUNDS = 3
 MODES = ("scale", "remote", "prediction", "accuracy")
 SYSTEMS = {"floor": "floor", "production": "driver", "embedded": "driver", "DBOS": "rival"}
 
 
-@contextmanager
-def variables(*, embedded: bool = False) -> Iterator[dict[str, str]]:
-    """An empty data folder, and servers of its own with fsync on."""
-    with (
-        tempfile.TemporaryDirectory() as home,
-        PostgresServer(fsync=True) as postgres,
-        RedisServer() as redis,
-    ):
-        urls = {"DATABASE_URL": postgres.create_database(), "BROKER_URL": redis.url()}
-        own = {f"NESTFLOW_{name}": "" if embedded else url for name, url in urls.items()}
-        yield {**os.environ, **urls, **own, "NESTFLOW_HOME": home}
-
-
-def one_round(system: str) -> dict[str, float]:
-    with (
-        variables(embedded=system == "embedded") as environment,
-        subprocess.Popen(
-            [sys.executable, "-m", f"benchmarks.{SYSTEMS[system]}"],
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        ) as process,
-    ):
-
-        def measure(workload: str) -> float:
-            print(workload, file=process.stdin, flush=True)
-            return next(float(line.split()[1]) for line in process.stdout if line.startswith("seconds "))
-
-        for name in JOBS:  # Warms every worker and connection.
-            measure(name)
-        return {name: measure(name) for name in JOBS}
+def one_round(name: str) -> dict[str, float]:
+    with started(SYSTEMS[name], embedded=name == "embedded") as system:
+        for workload in JOBS:  # Warms every worker and connection.
+            system.measure(workload)
+        return {workload: system.measure(workload) for workload in JOBS}
 
 
 def compare() -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from benchmarks.workloads import Document, commands, containers, workflow
 
+SIZE, FOLLOWERS = 2000, 200
+FOLLOWED = "the chain's last job"
 ASLEEP = {"name": "asleep", "approval": {"prompt": "Go on?"}}
 
 
