@@ -49,6 +49,11 @@ def wake(environment_id: int) -> None:
     hint(Queue.PASSES, "run_pass", environment_id)
 
 
+def wake_for_reports(environment_id: int) -> None:
+    """Attempts have ended, and nothing else has happened."""
+    hint(Queue.PASSES, "follow_reports", environment_id)
+
+
 def _after_commit(publish: Callable[[], None]) -> None:
     if hosting.is_set() or not settings.EMBEDDED_BROKER:
         transaction.on_commit(publish)

@@ -48,12 +48,15 @@ TIMERS = [
 NIGHTLY_TIMER = ("nightly_build", Queue.BUILDS, 10.0)
 HEARTBEAT_TIMER = ("send_heartbeat", Queue.HEARTBEAT, 5.0)
 
+STRATEGY = "engine.services.hint_strategy:straight_to_the_pool"
+
 # The agent that this process hosts, if any.
 supervisors: list[Supervisor] = []
 _running = Coalescer()
 _pass_time = PassTime()
 _good_passes = GoodPasses()
 _step_watch = StepWatch()
+_whole_pass_wanted: set[int] = set()
 
 
 def task(work: Callable[..., None]) -> Callable[..., None]:
@@ -64,16 +67,31 @@ def task(work: Callable[..., None]) -> Callable[..., None]:
         with surviving_outage():
             _running.run((work, args), partial(work, *args))
 
-    shared_task(name=f"nestflow.{work.__name__}", typing=False)(coalesced)
-    return coalesced
+    return _registered(coalesced)
+
+
+def _registered(work: Callable[..., None]) -> Callable[..., None]:
+    shared_task(name=f"nestflow.{work.__name__}", typing=False, Strategy=STRATEGY)(work)
+    return work
+
+
+@_registered
+def run_pass(environment_id: int) -> None:
+    # Noted before it coalesces, or a stream of reports could put it off for ever.
+    _whole_pass_wanted.add(environment_id)
+    follow_reports(environment_id)
 
 
 @task
-def run_pass(environment_id: int) -> None:
+def follow_reports(environment_id: int) -> None:
+    whole = environment_id in _whole_pass_wanted
+    if whole:
+        _whole_pass_wanted.remove(environment_id)
     _step_watch.allow_for_step()
     with _pass_time.measuring():
-        passes.run_pass(environment_id)
-    _good_passes.note(environment_id)
+        (passes.run_pass if whole else passes.follow_reports)(environment_id)
+    if whole:
+        _good_passes.note(environment_id)
 
 
 @task

@@ -56,6 +56,7 @@ class Board:
         self.changed_workflows: set[str] = set()  # For every date. Narrower changes are in `news`.
         self.news = News()
         self.runs_looked_at: dict[Any, Any] = {}
+        self.whole = True  # Else it is a pass that only follows the ends of attempts.
         self.may_have_dependents = True
         self.runs_await_turns = False
         self.newly_queued: dict[int, Job] = {}
@@ -82,6 +83,15 @@ class Board:
 
     def runs(self, found: Iterable[Run]) -> list[Run]:
         return [self._runs.setdefault(run.pk, run) for run in found]
+
+    def has_job(self, pk: int) -> bool:
+        return pk in self._jobs
+
+    def has_met_resources(self) -> bool:
+        return any(job.options.get("resources") for job in self._jobs.values())
+
+    def has_met_turns(self) -> bool:
+        return any(run.turn for run in self._runs.values())
 
     def jobs_by_id(self, ids: Iterable[int]) -> dict[int, Job]:
         ids = set(ids)
@@ -129,6 +139,17 @@ class Board:
             found = self.runs(rows.select(Run, 'parent_job_id = %s AND "index" = 0', container.pk))
             self._nested[container.pk] = found[0] if found else None
         return self._nested[container.pk]
+
+    def nested_runs(self, found: Iterable[Run]) -> list[Run]:
+        """Like `runs`, and `nested_run` then needs no query for their containers."""
+        runs = self.runs(found)
+        for run in runs:
+            if run.parent_job_id and not run.index:
+                self._nested.setdefault(run.parent_job_id, run)
+        return runs
+
+    def knows_nested_run(self, container: Job) -> bool:
+        return container.pk in self._nested
 
     def forget_nested_run(self, container: Job) -> None:
         self._nested.pop(container.pk, None)

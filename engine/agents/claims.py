@@ -10,7 +10,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from config.hints import wake
+from config.hints import wake, wake_for_reports
 from engine.agents import transfers
 from engine.agents.link import Claimed, MessagePiece, Outcome, as_link
 from engine.agents.lost import give_up_on
@@ -102,7 +102,7 @@ def report(watches: Sequence[Outcome | Watch], agent: Agent | None = None) -> No
         # In the order in which a pass locks them.
         ended = [_store(agent, outcome) for outcome in sorted(outcomes, key=lambda outcome: outcome.attempt)]
         for environment_id in set(filter(None, ended)):
-            wake(environment_id)
+            wake_for_reports(environment_id)
 
 
 def store_piece(family: uuid.UUID, piece: MessagePiece, earlier: Batch | None) -> list[Batch]:

@@ -32,21 +32,27 @@ class Dispatcher:
         self._capacity: Capacity | None = None
         self._hinted: set[int] = set()
         # A ring that an action or a smaller resource made is left to a pass in which no command ends.
-        self._may_have_ring = not freed
+        self._may_have_ring = board.whole and not freed
 
     def dispatch(self, placed: set[int] | None) -> bool:
         """Returns whether the platform itself started or ended something, which may let more start."""
         board = self._board
         board.newly_queued = {pk: job for pk, job in board.newly_queued.items() if job.lane}
-        if not self._lanes and not board.newly_queued:
+        lanes = self._lanes_that_may_move()
+        if not lanes and not board.newly_queued:
             return False
         capacity = self._capacity = self._capacity or Capacity(board, self._freed)
         more = False
-        for job in ready_jobs(board, self._lanes, capacity, placed):
+        for job in ready_jobs(board, lanes, capacity, placed):
             if job.status in WAITING and job.lane not in ("", BUILD_LANE, HOLD_LANE):
                 with blaming(job):
                     more |= self._offer(job, capacity, placed)
         return more or self._break_deadlock()
+
+    def _lanes_that_may_move(self) -> list[Lane]:
+        if self._board.whole or self._board.has_met_resources():
+            return self._lanes
+        return [lane for lane in self._lanes if lane.kind != Kind.RESOURCE]
 
     def _offer(self, job: Job, capacity: Capacity, placed: set[int] | None) -> bool:
         """Start the job if it may start. Returns whether the pass needs another round."""

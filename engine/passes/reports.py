@@ -29,6 +29,8 @@ def read_reports(board: Board) -> set[UUID]:
     """Returns the ids of the attempts that have given up their slots."""
     # Locked, so that a report cannot land between this reading of an attempt and its being closed.
     changed = "environment_id = %s AND open AND state <> seen ORDER BY id"
+    if not board.whole:  # A claim frees nothing, and a lock on it would hold up its agent's report.
+        changed = f"state <> 'claimed' AND {changed}"
     attempts = rows.select(Attempt, changed, board.environment.pk, lock="FOR NO KEY UPDATE", without="order")
     jobs = board.jobs_by_id(attempt.job_id for attempt in attempts)
     for attempt in attempts:

@@ -3,6 +3,7 @@
 from engine.passes import mail
 from engine.passes.containers import follow_reopened
 from engine.passes.for_each import follow_restated
+from engine.passes.read_ahead import read_above
 from engine.passes.rearm import reopen
 from engine.rules.outcome import EndedJob, Outcome, outcome_of
 from scheduling.board import Board
@@ -19,6 +20,7 @@ def review_run(board: Board, run: Run) -> None:
         description = outcome.description or (run.description if run.cancelled else "")
         board.set(run, description=description, fault=outcome.fault, output=mail.results(board, run))
         move_run(board, run, outcome.status, reason=description)
+        read_above(board, run)
         if parent := board.parent_of(run):
             board.review(parent)
 

@@ -13,13 +13,15 @@ from engine.passes.cut_offs import enforce_cut_offs
 from engine.passes.dispatch import Dispatcher
 from engine.passes.faulty_rows import FaultyRow, blaming_owners, cause_of, set_aside
 from engine.passes.holds import end_lapsed_holds
+from engine.passes.lanes import movable
 from engine.passes.late_runs import watch_run_deadlines
 from engine.passes.places import admit
 from engine.passes.queue import stored_lanes
 from engine.passes.reports import read_reports
 from engine.passes.settle import settle
-from engine.passes.survey import survey
+from engine.passes.survey import Survey, survey
 from engine.passes.turns import give_turns
+from engine.rules.lanes import Lane
 from scheduling import rows
 from scheduling.board import REJECTIONS, Board, locked_board
 from scheduling.models import Job, Run
@@ -33,8 +35,17 @@ MAX_ROUNDS = 50
 
 
 def run_pass(environment_id: int) -> None:
+    _take_pass(environment_id, whole=True)
+
+
+def follow_reports(environment_id: int) -> None:
+    """A pass that leaves alone what the end of an attempt cannot change. Anything else asks for a whole one."""
+    _take_pass(environment_id, whole=False)
+
+
+def _take_pass(environment_id: int, *, whole: bool) -> None:
     try:
-        _pass_round_faults(environment_id)
+        _pass_round_faults(environment_id, whole=whole)
     except NotFound:
         raise
     except Exception as error:
@@ -42,13 +53,13 @@ def run_pass(environment_id: int) -> None:
         raise
 
 
-def _pass_round_faults(environment_id: int) -> None:
+def _pass_round_faults(environment_id: int, *, whole: bool) -> None:
     fault, singly = None, False
     blamed: Counter[Job | Run] = Counter()
     while True:
         try:
             with blaming_owners(), locked_board(environment_id) as board:
-                board.writes_singly = singly
+                board.writes_singly, board.whole = singly, whole
                 if fault:
                     # If it is blamed again, its new status may be the very thing that is rejected.
                     set_aside(board, fault, keep_status=blamed[fault.row] > 1)
@@ -83,6 +94,8 @@ def _record_failure(environment_id: int, error: Exception) -> None:
 
 def advance(board: Board) -> None:
     work = survey(board)
+    # A timer must not take a job that is running for one that has yet to start.
+    board.whole |= work.due_jobs or work.due_runs or work.due_deadlines or work.failed_before
     if work.failed_before:  # Should this pass fail too, the deletion is rolled back with the rest.
         PassFailure.objects.filter(environment=board.environment).delete()
     freed = read_reports(board) if work.reports else set()
@@ -90,13 +103,19 @@ def advance(board: Board) -> None:
     due = _due_jobs(board) if work.due_jobs else []
     for job in due:
         board.review(job)
-    dispatcher = Dispatcher(board, freed, stored_lanes(board) if work.queued_jobs else [])
+    dispatcher = Dispatcher(board, freed, _lanes(board, work))
     settle(board)
     enforce_cut_offs(board, due)
     if not _take_rounds(board, dispatcher, due_runs=work.due_runs) or len(due) == MAX_DUE_JOBS:
         wake(board.environment.pk)
     if work.due_deadlines:
         watch_run_deadlines(board)
+
+
+def _lanes(board: Board, work: Survey) -> list[Lane]:
+    if work.only_lane and not board.whole:  # The usual case while a queue drains.
+        return movable([work.only_lane])
+    return stored_lanes(board) if work.queued_jobs else []
 
 
 def _due_jobs(board: Board) -> list[Job]:

@@ -15,7 +15,7 @@ from engine.passes.timers import watch_holds, watch_lateness, watch_timeout
 from engine.passes.waiting import review_held, review_not_run, review_waiting
 from engine.rules.lanes import BUILD_LANE
 from scheduling.board import Board
-from scheduling.models import Job
+from scheduling.models import Job, Run
 from scheduling.rules.statuses import ACTIVE, UNSTARTED, WAITING, JobStatus
 from workflows.rules.task_definition import JobType
 
@@ -32,10 +32,28 @@ def settle(board: Board) -> None:
             with blaming(job):
                 _review_job(board, job)
         else:
-            _, run = board.runs_to_review.popitem(last=False)
-            if not run.set_aside:
-                with blaming(run):
-                    review_run(board, run)
+            for run in _next_runs(board):
+                if not run.set_aside:
+                    with blaming(run):
+                        review_run(board, run)
+
+
+def _next_runs(board: Board) -> list[Run]:
+    """The children of a for-each job that end together are judged together, so that it starts the next in one go."""
+    _, first = board.runs_to_review.popitem(last=False)
+    if not (first.index and _is_ending(first)):
+        return [first]
+    others = [
+        run
+        for run in board.runs_to_review.values()
+        if run.parent_job_id == first.parent_job_id and _is_ending(run)
+    ]
+    board.load_jobs_of([first, *others])
+    return [first, *(board.runs_to_review.pop(run.pk) for run in others)]
+
+
+def _is_ending(run: Run) -> bool:
+    return not (run.open_jobs or run.has_ended)
 
 
 def _spread(board: Board, job: Job) -> None:

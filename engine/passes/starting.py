@@ -11,6 +11,7 @@ from engine.passes.cut_offs import binding_cut_off
 from engine.passes.deferral import defer_to_builder
 from engine.passes.endings import conclude, end
 from engine.passes.for_each import take_messages
+from engine.passes.read_ahead import read_beneath
 from engine.rules.attempts import Result
 from engine.rules.order import Order
 from engine.rules.rerun import HEAL
@@ -61,6 +62,7 @@ def start_for_each(board: Board, job: Job) -> None:
 
 
 def start_container(board: Board, job: Job) -> None:
+    read_beneath(board, job)
     if (nested := board.nested_run(job)) and is_outdated(job, nested) and job.resume != HEAL:
         delete_tree(board, nested, BuildReport(), "Its container was pointed at another workflow.")
     if nested := board.nested_run(job):

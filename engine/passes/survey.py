@@ -5,18 +5,25 @@ from typing import NamedTuple
 from scheduling import rows
 from scheduling.board import Board
 
-# MIN, because the planner answers it from the index whatever the table's statistics say.
-_SURVEY = """
+
+def _first(table: str, column: str, condition: str, order: str = "") -> str:
+    """One step in a partial index. For MIN or EXISTS, old statistics can make the planner read the index whole."""
+    where = f"environment_id = %s AND {column} {condition}"
+    return f"(SELECT {column} FROM scheduling_{table} WHERE {where} ORDER BY {column} {order} LIMIT 1)"
+
+
+_SURVEY = f"""
     SELECT
         EXISTS (SELECT 1 FROM engine_attempt WHERE environment_id = %s AND open AND state <> seen),
-        (SELECT MIN(due_at) FROM scheduling_job WHERE environment_id = %s AND due_at IS NOT NULL) <= %s,
-        (SELECT MIN(due_at) FROM scheduling_run WHERE environment_id = %s AND due_at IS NOT NULL) <= %s,
-        (SELECT MIN(lane) FROM scheduling_job WHERE environment_id = %s AND lane > '') > '',
-        (SELECT MIN(awaits_workflow) FROM scheduling_job WHERE environment_id = %s AND awaits_workflow > '') > '',
+        {_first("job", "due_at", "IS NOT NULL")} <= %s,
+        {_first("run", "due_at", "IS NOT NULL")} <= %s,
+        {_first("job", "lane", "> ''")},
+        {_first("job", "awaits_workflow", "> ''")},
         EXISTS (SELECT 1 FROM scheduling_run WHERE environment_id = %s AND turn = 'waiting'),
         EXISTS (SELECT 1 FROM workflows_notification),
         EXISTS (SELECT 1 FROM engine_passfailure WHERE environment_id = %s),
-        (SELECT MIN(late_at) FROM scheduling_run WHERE environment_id = %s AND late_at IS NOT NULL) <= %s
+        {_first("run", "late_at", "IS NOT NULL")} <= %s,
+        {_first("job", "lane", "> ''", "DESC")}
 """
 
 
@@ -30,13 +37,17 @@ class Survey(NamedTuple):
     notifications: bool
     failed_before: bool = False
     due_deadlines: bool = False
+    only_lane: str = ""  # If every queued job is in the same one.
 
 
 def survey(board: Board) -> Survey:
     board.flush()
     here, now = board.environment.pk, board.stored_now
-    [answers] = rows.query(_SURVEY, here, here, now, here, now, here, here, here, here, here, now)
-    found = Survey(*map(bool, answers))
+    [(*answers, last_lane)] = rows.query(
+        _SURVEY, here, here, now, here, now, here, here, here, here, here, now, here
+    )
+    first_lane = answers[Survey._fields.index("queued_jobs")] or ""
+    found = Survey._make([*map(bool, answers), first_lane if first_lane == last_lane else ""])
     board.may_have_dependents = found.dependents
     board.runs_await_turns = found.turns
     if not found.notifications:

@@ -21,20 +21,23 @@ _FIRST_WAITERS = """
         AND finished_at IS NULL AND NOT forced AND NOT set_aside AND (due_at IS NULL OR due_at > %s)
         LIMIT 1
     ) FROM scheduling_run waiter
-    WHERE environment_id = %s AND turn = 'waiting' AND NOT set_aside AND NOT EXISTS (
-        SELECT 1 FROM scheduling_run other
-        WHERE other.workflow_id = waiter.workflow_id AND other.finished_at IS NULL
-        AND other.environment_id = waiter.environment_id AND other.id <> waiter.id
-        AND (other.started OR other.turn IN ('in_line', 'waiting')
-            AND (other.schedule_date, other.id) < (waiter.schedule_date, waiter.id))
-    )
+    WHERE environment_id = %s AND turn = 'waiting' AND NOT set_aside AND (workflow_id IS NULL OR id IN (
+        SELECT (
+            SELECT id FROM scheduling_run
+            WHERE workflow_id = line.workflow_id AND finished_at IS NULL AND environment_id = line.environment_id
+            AND (started OR turn IN ('in_line', 'waiting')) ORDER BY started DESC, schedule_date, id LIMIT 1
+        ) FROM (
+            SELECT DISTINCT environment_id, workflow_id FROM scheduling_run
+            WHERE environment_id = %s AND turn = 'waiting'
+        ) AS line
+    ))
     ORDER BY schedule_date DESC, id DESC
 """
 
 
 def give_turns(board: Board) -> bool:
-    """Returns whether any run's turn came. Every pass asks, so no way of clearing the line can be missed."""
-    if not board.runs_await_turns:
+    """Returns whether any run's turn came. Every whole pass asks, so no way of clearing the line can be missed."""
+    if not (board.runs_await_turns and (board.whole or board.has_met_turns())):
         return False
     board.flush()
     called = False
@@ -48,7 +51,7 @@ def give_turns(board: Board) -> bool:
 
 
 def _first_waiters(board: Board) -> list[Run]:
-    found = rows.query(_FIRST_WAITERS, board.stored_now, board.environment.pk)
+    found = rows.query(_FIRST_WAITERS, board.stored_now, board.environment.pk, board.environment.pk)
     return [board.run(pk) for pk, own_past in found if not own_past or board.news.mentions(own_past)]
 
 

@@ -44,6 +44,21 @@ def test_the_pass_that_ends_a_small_child_starts_the_next(running):
     assert reads.statements <= 33
 
 
+def test_children_that_end_together_cost_the_statements_of_two(night):
+    def statements(ending):
+        with transaction.atomic():
+            start(night, 12, "forEach: {workflow: C, concurrency: 6}")
+            night.settle()
+            for n in range(2, ending + 1):
+                night.report(night.attempt(f"P/F#{n}/X"))
+            reads = end_first_child(night)
+            assert set(night.active()) == {f"P/F#{ending + n}/X" for n in range(1, 7)}
+            transaction.set_rollback(True)
+        return reads.statements
+
+    assert statements(2) == statements(5)
+
+
 def test_the_next_child_is_of_the_version_that_is_served_by_then(running):
     running.apply("{name: C, jobs: [{name: Y, command: y}]}")
     end_first_child(running)
