@@ -12,6 +12,7 @@ from engine.gates.guards import check_gates
 from engine.passes import mail
 from engine.passes.endings import end
 from engine.passes.rearm import let_go, let_go_beneath, rearm, reset_beneath
+from engine.passes.resuming import resume_above
 from engine.passes.stopping import stop_job
 from engine.rules.attempts import Result
 from engine.rules.rerun import Mode
@@ -84,8 +85,11 @@ def plan_for(job: Job, instruction: Instruction) -> NestedPlan | None:
 
 
 def apply_to_job(board: Board, job: Job, instruction: Instruction, plan: NestedPlan | None = None) -> None:
-    action, run, before = instruction.action, board.run_of(job), job.status
+    action, run = instruction.action, board.run_of(job)
     check_seen(board, job, instruction.seen)
+    if action in ("hold", "mark-failed"):
+        resume_above(board, run)
+    before = job.status
     check_job_action(board, job, action)
     check_gates(board, job, instruction)
     note_intervention(board, job)

@@ -10,6 +10,7 @@ from engine.actions.many_children import ask_for_put_off
 from engine.gates.guards import check_gates_of_cancelled
 from engine.passes.containers import follow_reopened, start_run
 from engine.passes.rearm import reset_run
+from engine.passes.resuming import resume_above
 from engine.passes.stopping import cancel_run
 from engine.rules.rerun import Mode
 from scheduling.board import Board, locked_board
@@ -34,8 +35,11 @@ def act_on_run(run: Run, instruction: Instruction, *, actor: Actor) -> Run:
 
 
 def apply_to_run(board: Board, run: Run, instruction: Instruction) -> None:
-    action, before = instruction.action, run.status
+    action = instruction.action
     check_seen(board, run, instruction.seen)
+    if action in ("hold", "cancel"):
+        resume_above(board, run)
+    before = run.status
     check_run_action(board, run, action)
     note_intervention(board, run)
     board.set(run, set_aside=False)

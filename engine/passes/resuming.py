@@ -2,8 +2,11 @@
 
 from engine.passes.consent import keep_consent, kept_consent
 from engine.passes.cut_offs import lift, passed_cut_offs
+from engine.passes.items import items_in, update_item
 from engine.passes.rearm import reset_run
+from engine.passes.requeueing import go_on_requeueing, is_requeueing
 from engine.passes.slices import QUERY_COST, spend
+from engine.rules.for_each import ItemState
 from engine.rules.rerun import Mode
 from scheduling.board import Board
 from scheduling.confirmation import confirm
@@ -20,3 +23,17 @@ def resume_child(board: Board, job: Job, child: Run, mode: str) -> None:
             confirm(board, guarded, force=True, reason=consent.reason)
         for nested in reset.put_off:
             keep_consent(board, nested, consent)
+
+
+def resume_above(board: Board, run: Run) -> None:
+    """Resets now each child around the run that awaits it, or the reset would undo what an operator does there."""
+    above = list(board.ancestors(run))
+    beneath = [run, *map(board.run_of, above)]
+    for job, child in reversed(list(zip(above, beneath, strict=False))):
+        if not child.index:
+            continue
+        if job.input_fixed and is_requeueing(job):
+            go_on_requeueing(board, job, at_once=True)
+        for item in items_in(job, ItemState.PENDING).filter(run=child, resume=Mode.FAILED):
+            resume_child(board, job, child, item.resume)
+            update_item(item, resume="")

@@ -144,3 +144,28 @@ def test_the_childrens_cut_offs_refuse_it_until_it_is_forced(night):
 
     assert night.status("P/F") == "FINISHED_OK"
     assert entries("lift-cut-off") == [(path, "ops", FORCED["reason"]) for path in paths]
+
+
+@pytest.mark.parametrize(("jobs", "failing"), [(PAY, "X"), ("{name: In, workflow: D}", "In/X")])
+@pytest.mark.parametrize(("action", "status"), [("mark-failed", "MARKED_FAILED"), ("hold", "ON_HOLD")])
+def test_a_job_that_is_kept_back_before_its_turn_does_not_run_again(night, jobs, failing, action, status):
+    paths = fail(night, jobs=jobs, failing=failing)
+    restart(night, **FORCED)
+
+    night.act(action, paths[-1])
+    night.run_all()
+
+    assert [night.launches[path] for path in paths] == [2, 2, 2, 1]
+    assert night.status(paths[-1]) == status
+
+
+@pytest.mark.parametrize(("action", "status"), [("cancel", "CANCELLED"), ("hold", "ON_HOLD")])
+def test_a_child_that_is_kept_back_before_its_turn_does_not_run_again(night, action, status):
+    paths = fail(night)
+    restart(night, **FORCED)
+
+    night.act_on_run(action, "P/F#4")
+    night.run_all()
+
+    assert [night.launches[path] for path in paths] == [2, 2, 2, 1]
+    assert night.run("P/F#4").status == status
