@@ -25,12 +25,15 @@ _kept = _Kept()
 @contextmanager
 def kept_cursor(connection: Any, statement: str) -> Iterator[tuple[Any, str]]:
     """A cursor on Django's `connection`, and the copy of the statement to run with it."""
+    if connection.queries_logged:  # Django's log cannot tell the text of a prepared statement.
+        with connection.cursor() as logged:
+            yield logged, statement
+        return
     kept = _kept.by_statement
     cursor, text = kept.pop(statement, (None, statement))
     if cursor is None or cursor.connection is not connection.connection:
         cursor = _new_cursor(connection)
-    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    yield wrap(cursor), text
+    yield connection.make_cursor(cursor), text
     if cursor.rowcount <= MOST_ROWS:
         kept[text] = cursor, text
         if len(kept) > MOST_CURSORS:
