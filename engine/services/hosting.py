@@ -33,10 +33,10 @@ def whole_platform(
 
     with Platform(say) as platform:
         platform.claim_data_folder()
-        # The port first: if it is taken, no job should have been started.
-        platform.start_web(host, port)
-        platform.start_own_agent(slots, allowed_users, pools)
-        platform.start_scheduler()
+        # If the port is taken, no job should have been started. And `/readyz` should mean that all of it runs.
+        with platform.starting_web(host, port):
+            platform.start_own_agent(slots, allowed_users, pools)
+            platform.start_scheduler()
         yield platform
 
 

@@ -3,7 +3,8 @@
 import socket
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Self
 
 from django.conf import settings
@@ -62,12 +63,19 @@ class Platform:
                 raise Refusal(message, code="engine_running")
 
     def start_web(self, host: str, port: int) -> None:
+        with self.starting_web(host, port):
+            pass
+
+    @contextmanager
+    def starting_web(self, host: str, port: int) -> Iterator[None]:
+        """Takes the port on entering, and begins to answer on leaving."""
         from engine.services.web import bind
 
         server, address = bind(host, port)
         self._say(f"Nestflow is serving at {address}")
         if password := create_first_user():
             self._say(f"Sign in as {FIRST_USER} with the password {password} (shown only now).")
+        yield
         self._start_vital("web", server.run)
 
     def start_scheduler(self, *, nightly: bool = True) -> None:
@@ -76,7 +84,8 @@ class Platform:
             self._start_vital(queue.value, make_worker(queue.value, threads))
         if settings.HEARTBEAT_URL:
             self._start_vital(Queue.HEARTBEAT.value, make_worker(Queue.HEARTBEAT.value, threads=1))
-        self._start_vital("timers", make_beat(nightly=nightly))
+        # Made in its thread, since it sends hints at once and the broker may be slow to answer.
+        self._start_vital("timers", lambda: make_beat(nightly=nightly)())
 
     def start_own_agent(
         self, slots: int, allowed_users: Sequence[str] = (), pools: Sequence[str] = ()

@@ -184,8 +184,6 @@ def test_200_idle_agents_take_no_threads_or_connections(installation):
     tokens = shell("from tests.support.idle_agents import add_idle_agents; print(*add_idle_agents(200))")
     up = installation.serve("up")
     process = psutil.Process(up.process.pid)
-    # The pages answer before the scheduler has started its threads.
-    up.wait_for(lambda: shell("print(Pulse.objects.exists())") == ["True"], "the scheduler")
     threads, files = process.num_threads(), process.num_fds()
     with ExitStack() as stack:
         calls = [WaitCall(up.port, token) for token in tokens]
