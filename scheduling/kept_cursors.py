@@ -26,8 +26,8 @@ _kept = _Kept()
 def kept_cursor(connection: Any, statement: str) -> Iterator[tuple[Any, str]]:
     """A cursor on Django's `connection`, and the copy of the statement to run with it."""
     if connection.queries_logged:  # Django's log cannot tell the text of a prepared statement.
-        with connection.cursor() as logged:
-            yield logged, statement
+        with plain_cursor(connection, statement) as plain:
+            yield plain
         return
     kept = _kept.by_statement
     cursor, text = kept.pop(statement, (None, statement))
@@ -38,6 +38,12 @@ def kept_cursor(connection: Any, statement: str) -> Iterator[tuple[Any, str]]:
         kept[text] = cursor, text
         if len(kept) > MOST_CURSORS:
             del kept[next(iter(kept))]
+
+
+@contextmanager
+def plain_cursor(connection: Any, statement: str) -> Iterator[tuple[Any, str]]:
+    with connection.cursor() as cursor:
+        yield cursor, statement
 
 
 def _new_cursor(connection: Any) -> Any:

@@ -6,7 +6,7 @@ Only what runs on every hop comes here; everything else uses the ORM.
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
 from scheduling.json_rows import as_json, source_of
-from scheduling.kept_cursors import kept_cursor
+from scheduling.kept_cursors import kept_cursor, plain_cursor
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -30,7 +30,7 @@ def select(model: type[Row], where: str, *parameters: Any, lock: str = "", witho
     statement, names, converters = _reader(model, without)
     locking = f" {lock}" if lock and connection.features.has_select_for_update else ""
     rows = []
-    for values in _send(connection, f"{statement} WHERE {where}{locking}", [parameters]):
+    for values in query(f"{statement} WHERE {where}{locking}", *parameters):
         row = model.__new__(model)
         fields = row.__dict__ = dict(zip(names, values, strict=True))
         for name, convert, column in converters:
@@ -55,7 +55,9 @@ def select_among(model: type[Row], where: str, *parameters: Any, among: Collecti
 
 
 def query(statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    return _send(connections[DEFAULT_DB_ALIAS], statement, [parameters])
+    with _cursor(statement) as (cursor, statement):
+        cursor.execute(statement, parameters)
+        return list(cursor.fetchall())
 
 
 @contextmanager
@@ -106,19 +108,16 @@ def _is_postgres() -> bool:
 
 
 def _write(statement: str, values: list[list[Any]]) -> None:
-    _send(connections[DEFAULT_DB_ALIAS], statement, values, reads=False)
-
-
-def _send(connection: Any, statement: str, values: Sequence[Any], *, reads: bool = True) -> list[Any]:
-    """Runs the statement once for each of `values`."""
-    on_postgres = connection.vendor == "postgresql"
-    with kept_cursor(connection, statement) if on_postgres else connection.cursor() as opened:
-        cursor, statement = opened if on_postgres else (opened, statement)
+    with _cursor(statement) as (cursor, statement):
         if len(values) == 1:
             cursor.execute(statement, values[0])
         else:
             cursor.executemany(statement, values)
-        return cursor.fetchall() if reads else []
+
+
+def _cursor(statement: str) -> AbstractContextManager[tuple[Any, str]]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    return (kept_cursor if connection.vendor == "postgresql" else plain_cursor)(connection, statement)
 
 
 @cache
