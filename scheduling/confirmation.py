@@ -83,14 +83,6 @@ def confirm(board: Board, jobs: Iterable[Job], *, force: bool, reason: str) -> N
         record(board, job, "confirm", reason=reason)
 
 
-def confirm_new_children(board: Board, for_each: Job, *, force: bool, reason: str) -> None:
-    """The children that will replace those of `for_each` are not built yet, so the consent is kept for them."""
-    board.flush()
-    again = guarded_that_ran(board, Run.objects.filter(parent_job=for_each, superseded=False))
-    _require_consent(board, again, force=force, reason=reason)
-    excuse(board, again, reason)
-
-
 def guarded_that_ran(board: Board, runs: QuerySet[Run]) -> list[Job]:
     return [job for level in jobs_by_level(runs) for job in board.jobs(level.filter(HAS_RUN).order_by("pk"))]
 
