@@ -63,7 +63,7 @@ class Dispatcher:
                 return True
         if job.policy.depends_on:  # Another workflow may have been reopened while the job queued.
             review_waiting(board, job)
-        elif job.policy.resources or job.policy.rerun or board.environment.holds:
+        elif job.policy.resources or job.policy.rerun or board.environment.holds or _is_known_again(job):
             enqueue(board, job)
         if job.lane in ("", HOLD_LANE):
             board.review(job)
@@ -97,3 +97,8 @@ class Dispatcher:
                 board, ring[-1], Result(JobStatus.INITIALIZATION_ERROR, description, Fault.NOT_LAUNCHED.value)
             )
         return bool(ring)
+
+
+def _is_known_again(job: Job) -> bool:
+    """It was queued by a process that could not load its plug-in. On the platform nothing would ever end it."""
+    return job.runs_on_agent and Lane.parse(job.lane).kind == Kind.PLATFORM
