@@ -84,8 +84,7 @@ class Platform:
             self._start_vital(queue.value, make_worker(queue.value, threads))
         if settings.HEARTBEAT_URL:
             self._start_vital(Queue.HEARTBEAT.value, make_worker(Queue.HEARTBEAT.value, threads=1))
-        # Made in its thread, since it sends hints at once and the broker may be slow to answer.
-        self._start_vital("timers", lambda: make_beat(nightly=nightly)())
+        self._start_vital("timers", make_beat(nightly=nightly))
 
     def start_own_agent(
         self, slots: int, allowed_users: Sequence[str] = (), pools: Sequence[str] = ()
