@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from django.conf import settings
-from django.urls import get_resolver
+from django.core.signals import request_finished
 from waitress.server import create_server
 
 from config.base_url import in_address, note_listening_at
@@ -53,11 +53,14 @@ def bind(host: str, port: int) -> tuple[Any, str]:
     port = int(getattr(server, "effective_port", port))
     note_listening_at(host, port)
     sys.setswitchinterval(SWITCH_SECONDS)
-    _spare_the_code_from_collection()
+    request_finished.connect(_spare_the_code_from_collection)
     return server, f"http://{in_address(host)}:{port}/"
 
 
-def _spare_the_code_from_collection() -> None:
-    """A full collection stops every thread, and would spend most of its time on modules that never go."""
-    get_resolver().resolve("/healthz")  # This imports every view.
-    gc.freeze()
+def _spare_the_code_from_collection(**_: object) -> None:
+    """A full collection stops every thread, and would spend most of its time on modules that never go.
+
+    The first request imports every view. Until then they take no memory.
+    """
+    if request_finished.disconnect(_spare_the_code_from_collection):
+        gc.freeze()

@@ -79,7 +79,7 @@ def test_only_readers_of_many_take_turns(run, monkeypatch, count, most, takes_tu
 
 
 @pytest.mark.embedded
-def test_a_web_process_spares_its_code_from_collection(monkeypatch):
+def test_a_web_process_spares_its_code_from_collection_once_it_is_loaded(client, db, monkeypatch):
     calls = []
     monkeypatch.setattr(gc, "freeze", lambda: calls.append("freeze"))
     monkeypatch.setattr(web.sys, "setswitchinterval", lambda seconds: None)
@@ -89,6 +89,9 @@ def test_a_web_process_spares_its_code_from_collection(monkeypatch):
     server.task_dispatcher.shutdown()
     server.close()
 
+    assert calls == []
+    client.get("/healthz")
+    client.get("/healthz")
     assert calls == ["freeze"]
 
 
