@@ -163,6 +163,11 @@ class Board:
             yield parent
             run = self.run_of(parent)
 
+    def levels_down_to(self, run: Run) -> list[tuple[Job, Run]]:
+        """Each job above a run, outermost first, with the nested run through which it leads there."""
+        above = list(self.ancestors(run))
+        return list(zip(above, [run, *map(self.run_of, above)], strict=False))[::-1]
+
     def path_of(self, job: Job) -> str:
         return self.run_of(job).names.path_to(job.name)
 

@@ -39,14 +39,13 @@ def check_run_action(board: Board, run: Run, action: str) -> None:
 
 def check_above(board: Board, run: Run, *, stopping: bool = False) -> None:
     """Nothing is changed beneath a container whose fate is decided. The outermost one is the one to act on."""
-    containers = list(board.ancestors(run))
-    runs = [run, *(board.run_of(container) for container in containers)]
-    for container, nested in reversed(list(zip(containers, runs, strict=False))):
+    for container, nested in board.levels_down_to(run):
         if why := _closed(container, nested):
             path = board.path_of(container)
             raise Refusal(
                 f"It is beneath {path}, which {why}. Act on that container instead.", code="not_allowed"
             )
+    runs = [run, *map(board.run_of, board.ancestors(run))]
     if not stopping and (
         cancelling := next((each for each in runs if each.cancelled and not each.has_ended), None)
     ):

@@ -27,9 +27,7 @@ def resume_child(board: Board, job: Job, child: Run, mode: str) -> None:
 
 def resume_above(board: Board, run: Run) -> None:
     """Resets now each child around the run that awaits it, or the reset would undo what an operator does there."""
-    above = list(board.ancestors(run))
-    beneath = [run, *map(board.run_of, above)]
-    for job, child in reversed(list(zip(above, beneath, strict=False))):
+    for job, child in board.levels_down_to(run):
         if not child.index:
             continue
         if job.input_fixed and is_requeueing(job):
